@@ -1,0 +1,3 @@
+from hadooplab.cli.main import main
+
+main()

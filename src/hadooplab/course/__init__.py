@@ -1,0 +1,1 @@
+"""Lesson sources, and the notebooks built from them."""

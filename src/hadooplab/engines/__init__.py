@@ -1,0 +1,1 @@
+"""One package for each Apache engine, and the API that drives them."""

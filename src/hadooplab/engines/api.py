@@ -1,0 +1,109 @@
+"""The sandbox from Python. `import hadooplab` offers these."""
+
+import io
+import os
+import subprocess
+from collections.abc import Sequence
+from typing import Any
+
+from hadooplab.engines.hadoop.engine import HADOOP
+from hadooplab.sandbox.backend import Backend, Status
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.native import NativeBackend
+from hadooplab.sandbox.places import Places
+
+lazy import pandas as pd
+
+lazy from hadooplab.sandbox import prepare
+
+ENGINES = {HADOOP.name: HADOOP}
+
+
+class CommandError(LabError):
+    """A command ended with an exit code other than 0."""
+
+    def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
+        super().__init__(f"{done.args!r} ended with exit code {done.returncode}:\n{done.stderr}")
+        self.returncode, self.stdout, self.stderr = done.returncode, done.stdout, done.stderr
+
+
+def backend() -> Backend:
+    name = os.environ.get("HADOOPLAB_BACKEND") or "native"
+    if name != "native":
+        raise LabError(f"HADOOPLAB_BACKEND is {name!r}, but this version has only 'native'.")
+    return NativeBackend(HADOOP, Places.from_environment())
+
+
+def fetch(*engines: str) -> None:
+    """Download and verify engines (all, if none is named), so that they work offline."""
+    if unknown := [name for name in engines if name not in ENGINES]:
+        raise LabError(f"There is no engine {unknown[0]!r}. There are: {', '.join(ENGINES)}.")
+    for name in engines or ENGINES:
+        prepare.fetch(ENGINES[name], Places.from_environment())
+
+
+def up(*services: str) -> Status:
+    """Start services (HDFS and YARN, if none is named). Returns once a write succeeds."""
+    sandbox = backend()
+    sandbox.up(services or ("hdfs", "yarn"))
+    return sandbox.status()
+
+
+def down() -> None:
+    """Stop the sandbox. Its data is kept."""
+    backend().down()
+
+
+def status() -> Status:
+    """Each daemon's state, process id and web page."""
+    return backend().status()
+
+
+def environment() -> dict[str, str]:
+    """This process's variables, with the engine commands on PATH."""
+    return backend().environment(os.environ)
+
+
+def run(
+    command: str | Sequence[str], *, input: str = "", check: bool = True
+) -> subprocess.CompletedProcess[str]:
+    """Run a line of bash, or a list of words with no shell, and capture its output."""
+    words = ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else command
+    done = subprocess.run(
+        words, input=input, env=environment(), capture_output=True, text=True, errors="replace"
+    )
+    done.args = command
+    if check and done.returncode:
+        raise CommandError(done)
+    return done
+
+
+def read_text(path: str) -> str:
+    """The text of an HDFS file, of a glob, or of a folder's files such as a job's output."""
+    return run(["hdfs", "dfs", "-text", *_files(path)]).stdout
+
+
+def read_csv(path: str, **options: Any) -> pd.DataFrame:
+    """An HDFS file, glob or folder as one table. `options` go to `pandas.read_csv`."""
+    texts = [run(["hdfs", "dfs", "-text", file]).stdout for file in _files(path)]
+    # A reducer that got no keys leaves an empty file.
+    parts = [pd.read_csv(io.StringIO(text), **options) for text in texts if text]
+    if not parts:
+        return pd.DataFrame(columns=options.get("names"))
+    table: pd.DataFrame = pd.concat(parts, ignore_index="index_col" not in options)
+    return table
+
+
+def _files(path: str) -> list[str]:
+    """As a job would read it: files such as _SUCCESS in a folder are passed over."""
+    rows = run(["hdfs", "dfs", "-ls", "--", path]).stdout.splitlines()
+    files = [row.split(maxsplit=7)[7] for row in rows if row.startswith("-")]
+    named = [file for file in files if file == path or not _is_hidden(file)]
+    if not named:
+        raise LabError(f"There are no files directly in {path} in HDFS.")
+    # -text takes patterns, and these are names.
+    return ["".join(f"\\{c}" if c in "\\*?[]{}" else c for c in file) for file in named]
+
+
+def _is_hidden(file: str) -> bool:
+    return file.rpartition("/")[2].startswith(("_", "."))

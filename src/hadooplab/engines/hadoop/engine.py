@@ -1,0 +1,148 @@
+"""Hadoop as a record for the sandbox: its daemons, JVM options and client folder."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from hadooplab.engines.hadoop import settings
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.records import Daemon, Engine, JavaCommand, Service, Site
+
+_HERE = Path(__file__).parent
+_DAEMONS = "hadooplab.hadoop.Daemons"
+_GUARD = "gate hadooplab.hadoop.WebGuard"
+_WEB_PATCH = f"org.apache.hadoop.http.HttpServer2$QuotingInputFilter doFilter {_GUARD}"
+
+_WORKOUT = """
+printf 'one\\ntwo\\n' > lines.txt
+printf '#!/bin/sh\\ncat\\n' > same.sh
+hdfs dfs -mkdir in
+hdfs dfs -put lines.txt in
+hdfs dfs -ls in
+hdfs fsck in -files -blocks -locations
+mapred streaming -files same.sh -input in -output out -mapper same.sh -reducer same.sh
+hdfs dfs -cat 'out/*'
+hdfs dfs -rm -r out
+yarn application -list
+"""
+
+
+def _start_namenode(site: Site) -> list[JavaCommand]:
+    if (site.data / "namenode/current/VERSION").exists():
+        return [[_DAEMONS, "namenode"]]
+    if any(site.data.glob("datanode-*/current/VERSION")):
+        raise LabError(
+            f"The NameNode's folder {site.data.resolve()}/namenode is gone, but DataNodes still "
+            "hold blocks. Put it back, or start afresh with `hadooplab reset`."
+        )
+    return [[_DAEMONS, "format"], [_DAEMONS, "namenode"]]
+
+
+def _datanode(name: str, offset: int) -> Daemon:
+    def start(site: Site) -> list[JavaCommand]:
+        own = {
+            "data.dir": f"file://{site.data}/{name}",
+            "address": site.address(name, "blocks"),
+            "ipc.address": site.address(name, "rpc"),
+            "http.address": site.address(name, "web"),
+        }
+        return [[_DAEMONS, "datanode", *(f"dfs.datanode.{k}={v}" for k, v in own.items())]]
+
+    ports = {"web": 9864 + offset, "blocks": 9866 + offset, "rpc": 9867 + offset}
+    return Daemon(name, ports, start, after=("namenode",))
+
+
+def _plainly(name: str) -> Callable[[Site], list[JavaCommand]]:
+    return lambda _: [[_DAEMONS, name]]
+
+
+def _furnish_client(site: Site, folder: Path) -> dict[str, str]:
+    """The parts of an Apache installation that tutorials refer to."""
+    streaming = settings.streaming_jar(site)
+    links = {
+        "etc/hadoop": site.conf,
+        "share/hadoop/lib": site.jars,
+        f"share/hadoop/tools/lib/{streaming.name}": streaming,
+    }
+    for name, target in links.items():
+        link = folder / name
+        link.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            if link.readlink() == target:
+                continue
+            link.unlink()
+        link.symlink_to(target)
+    return {"HADOOP_HOME": str(folder), "HADOOP_CONF_DIR": str(folder / "etc/hadoop")}
+
+
+_HDFS = Service(
+    "hdfs",
+    (
+        Daemon("namenode", {"rpc": 9000, "web": 9870}, _start_namenode),
+        *(_datanode(name, 100 * index) for index, name in enumerate(settings.DATANODES)),
+    ),
+    await_ready=[
+        _DAEMONS,
+        "await-write",
+        "hadooplab.safemode.seconds=20",
+        f"hadooplab.shared.folders=/tmp,/tmp/logs,/tmp/hadoop-yarn,{settings.STAGING}",
+    ],
+)
+
+_YARN = Service(
+    "yarn",
+    (
+        Daemon(
+            "resourcemanager",
+            {"scheduler": 8030, "tracker": 8031, "rpc": 8032, "admin": 8033, "web": 8088},
+            _plainly("resourcemanager"),
+        ),
+        Daemon(
+            "nodemanager",
+            {"localizer": 8040, "rpc": 8041, "web": 8042},
+            _plainly("nodemanager"),
+            after=("resourcemanager",),
+        ),
+        Daemon(
+            "historyserver",
+            {"rpc": 10020, "admin": 10033, "web": 19888},
+            _plainly("historyserver"),
+            after=("hdfs",),
+        ),
+    ),
+    needs=("hdfs",),
+)
+
+HADOOP = Engine(
+    name="hadoop",
+    lock=_HERE / "jars.lock",
+    glue=_HERE / "java",
+    java_flags=(
+        *(
+            f"--add-opens=java.base/java.{package}=ALL-UNNAMED"
+            for package in ("lang", "lang.reflect", "util", "net", "io")
+        ),
+        "--enable-native-access=ALL-UNNAMED",
+        "--sun-misc-unsafe-memory-access=allow",
+    ),
+    patches={
+        "host": (
+            _WEB_PATCH,
+            f"org.apache.hadoop.hdfs.server.datanode.web.URLDispatcher channelRead0 {_GUARD}",
+            "org.apache.hadoop.mapred.ClientServiceDelegate getProxy sleep 2000 100",
+        ),
+        "task": (
+            _WEB_PATCH,
+            "org.apache.hadoop.mapred.Task commit sleep 1000 20",
+            "org.apache.hadoop.mapreduce.task.reduce.EventFetcher work sleep 1000 100",
+            "org.apache.hadoop.mapreduce.v2.app.MRAppMaster shutDownJob sleep 5000 300",
+        ),
+    },
+    services=(_HDFS, _YARN),
+    configure=settings.configure,
+    commands=("hadoop", "hdfs", "mapred", "yarn"),
+    launcher="hadooplab.engines.hadoop.launcher",
+    furnish_client=_furnish_client,
+    foreign_variables=("HADOOP_", "HDFS_", "YARN_", "MAPRED_", "SPARK_HOME"),
+    workout=_WORKOUT,
+)

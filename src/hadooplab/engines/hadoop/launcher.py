@@ -1,0 +1,149 @@
+"""`hadoop`, `hdfs`, `mapred` and `yarn`. A quick command must not pay for imports it never uses."""
+
+import _signal  # type: ignore[import-not-found]  # `signal` would import enum
+import os
+import sys
+
+from hadooplab.engines.hadoop.routing import APPLICATIONS, Route, Stop
+from hadooplab.sandbox import wire
+
+lazy import subprocess
+lazy from collections.abc import Callable
+
+lazy from hadooplab.engines.hadoop import advice
+
+NO_START = "HADOOPLAB_NO_START"
+"""Set for an answer being checked, whose limits the daemons must not inherit."""
+
+_CLIENT = "hadooplab.hadoop.Client"
+_KEPT_ERROR_BYTES = 1 << 16
+_SUBMITTING = b"Submitting tokens for job: job_"
+_MIN_FREE_MB_FOR_JOBS = 400
+
+
+def main() -> None:
+    # Die by the signal, as any command does. The JVM sees the socket close and cleans up.
+    if _signal.getsignal(_signal.SIGINT) != _signal.SIG_IGN:
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
+    try:
+        code = _run(sys.argv[1], sys.argv[2:])
+    except Stop as stop:
+        _write(2, stop.stderr.encode())
+        _write(1, stop.stdout.encode())
+        code = stop.code
+    except wire.Lost, wire.NotReady:
+        _say("the sandbox stopped while this ran. Run it again, and the sandbox restarts.")
+        code = 1
+    os._exit(code)
+
+
+def _run(command: str, words: list[str]) -> int:
+    route = Route(command, words, os.environ["HADOOPLAB_CLIENT"])
+    _write(2, route.warning.encode())
+    if route.runs_jobs and (free := _free_mb()) < _MIN_FREE_MB_FOR_JOBS:
+        needed = f"{free} MB free, and a job needs {_MIN_FREE_MB_FOR_JOBS} MB"
+        raise Stop(1, stderr=f"hadooplab: the disk is full ({needed}). Free some space.\n")
+    watcher = _Watcher()
+    code = _in_resident_jvm(route, watcher) if route.resident else _in_own_jvm(route, watcher)
+    # `-test` answers through its exit code, and says nothing.
+    if code and watcher.text:
+        errors = watcher.text.decode(errors="replace")
+        for note in advice.explain(route.typed, errors, _free_mb()):
+            _say(note)
+    return code
+
+
+class _Watcher:
+    """Passes standard error on, keeps its end, and notices what must be cleaned up."""
+
+    def __init__(self) -> None:
+        self.text = b""
+        self.on_job: Callable[[str], None] = lambda _: None
+        self._partial = b""
+
+    def __call__(self, data: bytes) -> None:
+        *lines, self._partial = (self._partial + data).split(b"\n")
+        for line in lines:
+            if _SUBMITTING in line:
+                self.on_job("application_" + line.split(_SUBMITTING)[1].strip().decode())
+        self.text = (self.text + data)[-_KEPT_ERROR_BYTES:]
+        _write(2, data)
+
+
+def _in_resident_jvm(route: Route, watcher: _Watcher) -> int:
+    user = os.environ.get("HADOOP_USER_NAME", "")
+    command = [f"-Duser.dir={os.getcwd()}", _task_path(), _CLIENT, user, route.main_class]
+    call = _connect([*command, *route.arguments], route.service)
+    watcher.on_job = lambda application: call.if_abandoned(_kill(application))
+    code = call.finish(lambda data: _write(1, data), watcher, lambda: os.read(0, 1 << 18))
+    if route.runs_jobs:
+        call.if_abandoned([])
+    return code
+
+
+def _in_own_jvm(route: Route, watcher: _Watcher) -> int:
+    java = f"{os.environ['HADOOPLAB_CLIENT']}/libexec/java"
+    options = [_task_path()]
+    options += f"{os.environ.get('HADOOP_OPTS', '')} {os.environ.get('HADOOP_CLIENT_OPTS', '')}".split()
+    if route.log_level:
+        options.append(f"-Dhadoop.root.logger={route.log_level},console")
+    extra = os.environ.get("HADOOP_CLASSPATH", "")
+    os.environ["CLASSPATH"] = ":".join(filter(None, [route.conf if route.own_conf else "", extra]))
+    call = None
+    if route.service:
+        # Held open, so that the sandbox stays up and kills the job if this process is ended.
+        call = _connect(["hadooplab.Host$Ready"], route.service)
+        call.finish(len, len)
+        watcher.on_job = lambda application: call.if_abandoned(_kill(application))
+    command = [java, *options, route.main_class, *route.arguments]
+    if not route.runs_jobs:
+        os.execv(java, command)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False) as process:
+        assert process.stderr
+        for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
+            _signal.signal(number, lambda number, _: (process.terminate(), os._exit(128 + number)))
+        while data := os.read(process.stderr.fileno(), 1 << 16):
+            watcher(data)
+    if call:
+        call.if_abandoned([])
+    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+
+def _connect(command: list[str], service: str) -> wire.Call:
+    socket = os.environ["HADOOPLAB_SOCKET"]
+    try:
+        return wire.Call(socket, command, [service])
+    except wire.NotReady:
+        if os.environ.get(NO_START):
+            raise
+        start = [sys.executable, "-m", "hadooplab", "up", service]
+        quiet = subprocess.DEVNULL
+        if code := subprocess.run(start, stdin=quiet, stdout=quiet, cwd="/").returncode:
+            raise Stop(code) from None
+        return wire.Call(socket, command, [service])
+
+
+def _kill(application: str) -> list[str]:
+    return [_CLIENT, "", APPLICATIONS, "application", "-kill", application]
+
+
+def _task_path() -> str:
+    return f"-Dhadooplab.task.path={os.environ['HADOOPLAB_CLIENT']}/bin:/usr/local/bin:/usr/bin:/bin"
+
+
+def _free_mb() -> int:
+    try:
+        disk = os.statvfs(os.environ["HADOOPLAB_HOME"])
+    except FileNotFoundError:
+        return sys.maxsize
+    return disk.f_bavail * disk.f_frsize >> 20
+
+
+def _say(note: str) -> None:
+    _write(2, f"\nhadooplab: {note}\n".encode())
+
+
+def _write(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]

@@ -1,0 +1,192 @@
+"""What Apache's bin/ scripts decide: the Java class behind each subcommand, and where it runs."""
+
+import os
+
+lazy from pathlib import Path
+
+lazy from hadooplab.sandbox.places import plain_alias
+
+_PREFIX = "org.apache.hadoop."
+STREAMING = _PREFIX + "streaming.HadoopStreaming"
+RUN_JAR = _PREFIX + "util.RunJar"
+APPLICATIONS = _PREFIX + "yarn.client.cli.ApplicationCLI"
+_APPLICATION_NOUNS = ("app", "application", "applicationattempt", "container")
+
+# Subcommand: its class, the service that it needs, whether it is safe in the resident JVM, and
+# a line for the usage text.
+type Row = tuple[str, str, bool, str]
+_SHELL = ("fs.FsShell", "hdfs", True, "work with files")
+_JAR = ("util.RunJar", "yarn", False, "run a jar file")
+_VERSION = ("util.VersionInfo", "", False, "print the version")
+_DISTCP = ("tools.DistCp", "yarn", False, "copy folders with a MapReduce job")
+_SUBCOMMANDS: dict[str, dict[str, Row]] = {
+    "hadoop": {
+        "checknative": ("util.NativeLibraryChecker", "", False, "look for native libraries"),
+        "conftest": ("util.ConfTest", "", False, "validate configuration files"),
+        "credential": ("security.alias.CredentialShell", "hdfs", False, "manage credentials"),
+        "daemonlog": ("log.LogLevel", "hdfs", False, "get or set a daemon's log level"),
+        "distcp": _DISTCP,
+        "fs": _SHELL,
+        "jar": _JAR,
+        "version": _VERSION,
+    },
+    "hdfs": {
+        "balancer": ("hdfs.server.balancer.Balancer", "hdfs", False, "even out the DataNodes"),
+        "cacheadmin": ("hdfs.tools.CacheAdmin", "hdfs", False, "manage the HDFS cache"),
+        "dfs": _SHELL,
+        "dfsadmin": ("hdfs.tools.DFSAdmin", "hdfs", True, "administer HDFS"),
+        "ec": ("hdfs.tools.ECAdmin", "hdfs", False, "manage erasure coding"),
+        "fsck": ("hdfs.tools.DFSck", "hdfs", True, "check files and locate their blocks"),
+        "getconf": ("hdfs.tools.GetConf", "hdfs", True, "print a setting"),
+        "groups": ("hdfs.tools.GetGroups", "hdfs", True, "print a user's groups"),
+        "lsSnapshottableDir": (
+            "hdfs.tools.snapshot.LsSnapshottableDir",
+            "hdfs",
+            True,
+            "list folders that allow snapshots",
+        ),
+        "oev": ("hdfs.tools.offlineEditsViewer.OfflineEditsViewer", "", False, "read an edit log"),
+        "oiv": ("hdfs.tools.offlineImageViewer.OfflineImageViewerPB", "", False, "read an fsimage"),
+        "snapshotDiff": ("hdfs.tools.snapshot.SnapshotDiff", "hdfs", True, "compare snapshots"),
+        "storagepolicies": ("hdfs.tools.StoragePolicyAdmin", "hdfs", False, "manage policies"),
+        "version": _VERSION,
+    },
+    "mapred": {
+        "distcp": _DISTCP,
+        "job": ("mapred.JobClient", "yarn", True, "inspect and kill jobs"),
+        "queue": ("mapred.JobQueueClient", "yarn", True, "describe job queues"),
+        "streaming": ("streaming.HadoopStreaming", "yarn", True, "run scripts as a job"),
+        "version": _VERSION,
+    },
+    "yarn": {
+        **{
+            noun: ("yarn.client.cli.ApplicationCLI", "yarn", True, f"list or describe {noun}s")
+            for noun in _APPLICATION_NOUNS
+        },
+        "cluster": ("yarn.client.cli.ClusterCLI", "yarn", True, "describe the cluster"),
+        "jar": _JAR,
+        "logs": ("yarn.client.cli.LogsCLI", "yarn", True, "print containers' logs"),
+        "node": ("yarn.client.cli.NodeCLI", "yarn", True, "list or describe nodes"),
+        "queue": ("yarn.client.cli.QueueCLI", "yarn", True, "describe a queue"),
+        "rmadmin": ("yarn.client.cli.RMAdminCLI", "yarn", False, "administer YARN"),
+        "version": _VERSION,
+    },
+}
+_MOVED = {"dfs": "hdfs", "dfsadmin": "hdfs", "fsck": "hdfs", "job": "mapred", "queue": "mapred"}
+_DAEMONS = ("namenode", "datanode", "resourcemanager", "nodemanager", "historyserver", "--daemon")
+_JVM_VARIABLES = ("HADOOP_OPTS", "HADOOP_CLIENT_OPTS", "HADOOP_CLASSPATH", "HADOOP_ROOT_LOGGER")
+# Java reads these options' files relative to the folder that its process started in.
+_LOCAL_FILE_OPTIONS = ("-conf", "--conf", "-tokenCacheFile", "-out", "-fetchImage", "-file")
+
+
+class Stop(Exception):
+    """The command ends without Java."""
+
+    def __init__(self, code: int, stdout: str = "", stderr: str = "") -> None:
+        self.code, self.stdout, self.stderr = code, stdout, stderr
+
+
+class Route:
+    def __init__(self, command: str, words: list[str], client: str) -> None:
+        self.warning = ""
+        self.conf = os.environ.get("HADOOP_CONF_DIR") or f"{client}/etc/hadoop"
+        self.log_level = os.environ.get("HADOOP_ROOT_LOGGER", "").split(",")[0]
+        while len(words) > 1 and words[0] in ("--config", "--loglevel"):
+            setattr(self, "conf" if words[0] == "--config" else "log_level", words[1])
+            words = words[2:]
+        self.main_class, self.service, resident, self.arguments = self._look_up(
+            command, words, client
+        )
+        self.typed = list(self.arguments)
+        self.own_conf = os.path.realpath(self.conf) != os.path.realpath(f"{client}/etc/hadoop")
+        if self.own_conf:
+            self.service = ""  # another cluster's settings
+        self.resident = resident and not (
+            self.own_conf
+            or self.log_level
+            or any(os.environ.get(name) for name in _JVM_VARIABLES)
+            or any(map(_needs_own_process, self.arguments))
+        )
+        if self.resident:
+            self.arguments = _with_absolute_files(self.arguments)
+        for at, option in enumerate(self.arguments[:-1]):
+            if option in ("-files", "-file", "-archives", "-libjars") and self.runs_jobs:
+                self.arguments[at + 1] = ",".join(map(_shippable, self.arguments[at + 1].split(",")))
+
+    @property
+    def runs_jobs(self) -> bool:
+        return self.main_class in (STREAMING, RUN_JAR, _PREFIX + _DISTCP[0])
+
+    def _look_up(
+        self, command: str, words: list[str], client: str
+    ) -> tuple[str, str, bool, list[str]]:
+        if not words or words[0] in ("--help", "-help", "-h", "help"):
+            raise Stop(0 if words else 1, _usage(command))
+        name, arguments = words[0], words[1:]
+        if command == "hadoop" and name in _MOVED:
+            command = _MOVED[name]
+            self.warning = (
+                f"WARNING: Use of this script to execute {name} is deprecated.\n"
+                f'WARNING: Attempting to execute replacement "{command} {name}" instead.\n\n'
+            )
+        if name == "classpath":
+            raise Stop(0, f"{self.conf}:{client}/share/hadoop/lib/*\n")
+        if name in _DAEMONS:
+            advice = "use `hadooplab up`, `hadooplab down` or `hadooplab reset`"
+            raise Stop(1, stderr=f"hadooplab: the sandbox runs the daemons itself; {advice}.\n")
+        if name not in _SUBCOMMANDS[command]:
+            if "." in name:
+                return name, "yarn", False, arguments
+            error = f"ERROR: {name} is not COMMAND nor fully qualified CLASSNAME.\n"
+            raise Stop(1, _usage(command), error)
+        short_class, service, resident, _ = _SUBCOMMANDS[command][name]
+        if name in _APPLICATION_NOUNS:
+            arguments = words
+        if name == "jar" and arguments and _is_streaming_jar(arguments[0], client):
+            return STREAMING, service, True, arguments[1:]
+        return _PREFIX + short_class, service, resident, arguments
+
+
+def _is_streaming_jar(path: str, client: str) -> bool:
+    name = os.path.basename(path)
+    ours = f"{client}/share/hadoop/tools/lib/{name}"
+    return os.path.isfile(path) and os.path.realpath(path) == os.path.realpath(ours)
+
+
+def _needs_own_process(argument: str) -> bool:
+    """The caller's own descriptors, extra classes, or the local runner's use of its folder."""
+    return (
+        argument.removeprefix("file://").startswith(("/dev/", "/proc/"))
+        or argument in ("-libjars", "-jt")
+        or argument.endswith("mapreduce.framework.name=local")
+    )
+
+
+def _with_absolute_files(arguments: list[str]) -> list[str]:
+    changed, option = [], ""
+    for argument in arguments:
+        if argument.startswith("-"):
+            option = argument
+        elif option in _LOCAL_FILE_OPTIONS and ":/" not in argument:
+            argument = os.path.abspath(argument)
+            option = option if option == "-file" else ""  # only -file takes several
+        changed.append(argument)
+    return changed
+
+
+def _shippable(file: str) -> str:
+    """Hadoop reads a shipped file's full path as a URI, which fails under `My Documents`."""
+    folder, name = os.path.split(os.path.abspath(file))
+    if not os.path.exists(file.partition("#")[0]) or not set(folder) & set(" %#?[]{}^|,\"<>`\\"):
+        return file
+    return f"{plain_alias(Path(folder))}/{name}"
+
+
+def _usage(command: str) -> str:
+    rows = {name: row[3] for name, row in _SUBCOMMANDS[command].items()}
+    rows["classpath"] = "print the class path"
+    listed = "".join(f"  {name:<20}{text}\n" for name, text in sorted(rows.items()))
+    return (
+        f"Usage: {command} [--config DIR] [--loglevel LEVEL] SUBCOMMAND [SUBCOMMAND OPTIONS]\n\n"
+        f"{listed}\nA subcommand prints its own help when given no options, or -h.\n"
+    )

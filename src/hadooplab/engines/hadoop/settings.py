@@ -1,0 +1,172 @@
+"""Hadoop's configuration files. Only what differs from Apache's defaults is written."""
+
+import html
+from collections.abc import Mapping
+from pathlib import Path
+
+from hadooplab.sandbox.places import write_atomically
+from hadooplab.sandbox.records import Site
+
+type Settings = Mapping[str, object]
+
+DATANODES = ("datanode-1", "datanode-2", "datanode-3")
+CONTAINER_MB = 512
+STAGING = "/tmp/hadoop-yarn/staging"
+_POLL_MS = 50
+
+_LOGGING = """\
+hadoop.root.logger=INFO,console
+log4j.rootLogger=${hadoop.root.logger}
+log4j.appender.console=org.apache.log4j.ConsoleAppender
+log4j.appender.console.target=System.err
+log4j.appender.console.follow=true
+log4j.appender.console.layout=org.apache.log4j.PatternLayout
+log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
+log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
+log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
+log4j.logger.org.apache.hadoop.hdfs.server.datanode.DataNode.clienttrace=WARN
+log4j.logger.SecurityLogger=WARN
+log4j.logger.http.requests=WARN
+"""
+
+
+def configure(site: Site) -> None:
+    files = {
+        "core-site.xml": _core(site),
+        "hdfs-site.xml": _hdfs(site),
+        "yarn-site.xml": _yarn(site),
+        "mapred-site.xml": _mapred(site),
+        "capacity-scheduler.xml": _scheduler(),
+        # The file shell insists on every file that any class in its JVM has registered.
+        "hdfs-rbf-default.xml": {},
+        "hdfs-rbf-site.xml": {},
+        "resource-types.xml": {},
+    }
+    for name, settings in files.items():
+        write_atomically(site.conf / name, as_xml(settings))
+    write_atomically(site.conf / "log4j.properties", _LOGGING)
+
+
+def streaming_jar(site: Site) -> Path:
+    return next(site.jars.glob("hadoop-streaming-*.jar"))
+
+
+def as_xml(settings: Settings) -> str:
+    properties = "".join(
+        f"  <property>\n    <name>{name}</name>\n"
+        f"    <value>{html.escape(str(value), quote=False)}</value>\n  </property>\n"
+        for name, value in settings.items()
+    )
+    return f"<configuration>\n{properties}</configuration>\n"
+
+
+def _core(site: Site) -> Settings:
+    return {
+        "fs.defaultFS": f"hdfs://{site.address('namenode', 'rpc')}",
+        "hadoop.tmp.dir": site.scratch,
+        "io.file.buffer.size": 65536,
+        "ipc.client.connect.retry.interval": 100,
+        "ipc.client.connection.maxidletime": 2000,
+    }
+
+
+def _hdfs(site: Site) -> Settings:
+    return {
+        "dfs.replication": len(DATANODES),
+        "dfs.namenode.name.dir": f"file://{site.data}/namenode",
+        "dfs.namenode.http-address": site.address("namenode", "web"),
+        "dfs.namenode.safemode.min.datanodes": len(DATANODES),
+        "dfs.namenode.safemode.extension": 0,
+        "dfs.namenode.safemode.recheck.interval": 20,
+        "dfs.namenode.resource.du.reserved": 10 << 20,
+        "dfs.namenode.redundancy.considerLoad": "false",
+        "dfs.heartbeat.interval": "1s",
+        "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
+        "dfs.client.block.write.locateFollowingBlock.retries": 14,
+    }
+
+
+def _yarn(site: Site) -> Settings:
+    # A master and a task for each core, within what the machine can spare.
+    containers = max(3, min(2 + site.cores, (site.memory_mb - 1024) // CONTAINER_MB))
+    # A job may ask for more than our small default, as it may on any cluster.
+    memory = max(containers * CONTAINER_MB, min(8192, site.memory_mb // 2))
+    manager, node = "yarn.resourcemanager", "yarn.nodemanager"
+    return {
+        f"{manager}.address": site.address("resourcemanager", "rpc"),
+        f"{manager}.scheduler.address": site.address("resourcemanager", "scheduler"),
+        f"{manager}.resource-tracker.address": site.address("resourcemanager", "tracker"),
+        f"{manager}.admin.address": site.address("resourcemanager", "admin"),
+        f"{manager}.webapp.address": site.address("resourcemanager", "web"),
+        f"{manager}.nodemanagers.heartbeat-interval-ms": _POLL_MS,
+        f"{manager}.connect.retry-interval.ms": 200,
+        f"{manager}.connect.max-wait.ms": 60_000,
+        f"{manager}.max-completed-applications": 200,
+        f"{node}.address": site.address("nodemanager", "rpc"),
+        f"{node}.localizer.address": site.address("nodemanager", "localizer"),
+        f"{node}.webapp.address": site.address("nodemanager", "web"),
+        f"{node}.aux-services": "mapreduce_shuffle",
+        f"{node}.local-dirs": f"{site.scratch}/containers",
+        f"{node}.log-dirs": f"{site.scratch}/container-logs",
+        f"{node}.env-whitelist": "JAVA_HOME,PATH,LC_ALL,TZ",
+        f"{node}.resource.memory-mb": memory,
+        f"{node}.resource.cpu-vcores": containers,
+        f"{node}.vmem-check-enabled": "false",
+        # The start-up cache's shared pages count against every container.
+        f"{node}.pmem-check-enabled": "false",
+        f"{node}.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
+        "yarn.scheduler.minimum-allocation-mb": 128,
+        "yarn.scheduler.maximum-allocation-mb": memory,
+        "yarn.client.application-client-protocol.poll-interval-ms": 20,
+        "yarn.log-aggregation-enable": "true",
+        "yarn.log.server.url": f"http://{site.address('historyserver', 'web')}/jobhistory/logs",
+        "yarn.webapp.enable-rest-app-submissions": "false",
+    }
+
+
+def _mapred(site: Site) -> Settings:
+    master = "yarn.app.mapreduce.am"
+    return {
+        "mapreduce.framework.name": "yarn",
+        "mapreduce.jobhistory.address": site.address("historyserver", "rpc"),
+        "mapreduce.jobhistory.admin.address": site.address("historyserver", "admin"),
+        "mapreduce.jobhistory.webapp.address": site.address("historyserver", "web"),
+        "mapreduce.shuffle.port": 0,
+        # Left to find its own jar, streaming trips over a space in the path.
+        "stream.shipped.hadoopstreaming": streaming_jar(site),
+        "mapreduce.job.ubertask.enable": "true",
+        # One process beats several only while starting them would cost more than the work.
+        "mapreduce.job.ubertask.maxbytes": 16 << 20,
+        "mapreduce.map.memory.mb": CONTAINER_MB,
+        "mapreduce.reduce.memory.mb": CONTAINER_MB,
+        "mapreduce.task.io.sort.mb": 32,
+        "mapreduce.client.submit.file.replication": 1,
+        "mapreduce.client.completion.pollinterval": _POLL_MS,
+        "mapreduce.client.progressmonitor.pollinterval": _POLL_MS,
+        "mapreduce.task.progress-report.interval": 500,
+        "mapreduce.application.classpath": site.conf,
+        "mapreduce.jvm.add-opens-as-default": "false",
+        "mapreduce.admin.map.child.java.opts": site.task_java_options,
+        "mapreduce.admin.reduce.child.java.opts": site.task_java_options,
+        # The submitter's PATH goes to the master, and from it to the tasks.
+        f"{master}.admin.user.env.PATH": "${hadooplab.task.path}",
+        "mapreduce.admin.user.env.PATH": "${env.PATH}",
+        f"{master}.admin-command-opts": site.task_java_options,
+        f"{master}.command-opts": "-Xms128m -Xmx400m",
+        f"{master}.resource.mb": CONTAINER_MB,
+        f"{master}.scheduler.heartbeat.interval-ms": _POLL_MS,
+    }
+
+
+def _scheduler() -> Settings:
+    prefix = "yarn.scheduler.capacity"
+    return {
+        f"{prefix}.root.queues": "default",
+        f"{prefix}.root.default.capacity": 100,
+        # Half, so that masters can never fill the node and starve their own tasks.
+        f"{prefix}.maximum-am-resource-percent": 0.5,
+        # Counting cores too keeps a large job from starting more JVMs than can run.
+        f"{prefix}.resource-calculator": (
+            "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+        ),
+    }

@@ -1,0 +1,1 @@
+"""Reading a learner's notebook and grading it."""

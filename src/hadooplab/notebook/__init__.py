@@ -1,0 +1,1 @@
+"""All that touches IPython: magics, widgets and pictures."""

@@ -1,0 +1,1 @@
+"""Downloads, processes, ports and back ends. Engines arrive as plain records."""

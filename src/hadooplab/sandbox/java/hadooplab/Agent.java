@@ -1,0 +1,127 @@
+package hadooplab;
+
+import static java.lang.constant.ConstantDescs.CD_boolean;
+
+import java.lang.classfile.*;
+import java.lang.classfile.instruction.ConstantInstruction;
+import java.lang.classfile.instruction.ReturnInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.MethodTypeDesc;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.lang.invoke.MethodHandles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.ProtectionDomain;
+import java.util.*;
+
+/** Applies the patches listed in a file, one to a line: class, method, kind, arguments. */
+public final class Agent implements ClassFileTransformer {
+    private static final ClassDesc HOOKS = ClassDesc.of("sun.nio.ch.HadooplabHooks");
+    private static final ClassDesc ADDRESS = ClassDesc.of("java.net.InetAddress");
+    static Class<?> hooks;
+
+    private final Map<Class<?>, List<String[]>> patches = new LinkedHashMap<>();
+    private final Set<String[]> pending = new HashSet<>();
+
+    public static void premain(String listFile, Instrumentation jvm) throws Exception {
+        var us = Set.of(Agent.class.getModule());
+        jvm.redefineModule(Object.class.getModule(), Set.of(), Map.of(),
+                Map.of("sun.nio.ch", us, "jdk.internal.loader", us), Set.of(), Map.of());
+        if (System.getProperty("hadooplab.late.class.path") instanceof String entries) {
+            var loader = ClassLoader.getSystemClassLoader();
+            var append = loader.getClass().getDeclaredMethod("appendToClassPathForInstrumentation", String.class);
+            append.setAccessible(true);
+            for (String entry : entries.split(":")) append.invoke(loader, entry);
+        }
+        try (var bytes = Agent.class.getResourceAsStream("/hadooplab/hooks.bytecode")) {
+            hooks = MethodHandles.privateLookupIn(Class.forName("sun.nio.ch.Net"), MethodHandles.lookup())
+                    .defineClass(bytes.readAllBytes());
+        }
+        var agent = new Agent();
+        for (String line : Files.readAllLines(Path.of(listFile))) {
+            String[] patch = line.split(" ");
+            Class<?> target = Class.forName(patch[0], false, Agent.class.getClassLoader());
+            agent.patches.computeIfAbsent(target, _ -> new ArrayList<>()).add(patch);
+            agent.pending.add(patch);
+        }
+        // Left registered, a transformer would slow every later class load.
+        jvm.addTransformer(agent, true);
+        jvm.retransformClasses(agent.patches.keySet().toArray(new Class<?>[0]));
+        jvm.removeTransformer(agent);
+        // The JVM swallows a transformer's errors, and a missed patch could leave a port open.
+        for (String[] patch : agent.pending) {
+            throw new IllegalStateException("Could not patch " + String.join(" ", patch));
+        }
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> target, ProtectionDomain domain, byte[] bytes) {
+        if (!patches.containsKey(target)) return null;
+        var hierarchy = ClassHierarchyResolver.ofClassLoading(Agent.class.getClassLoader());
+        var files = ClassFile.of(ClassFile.DebugElementsOption.DROP_DEBUG, ClassFile.ClassHierarchyResolverOption.of(hierarchy));
+        for (String[] patch : patches.get(target)) {
+            ClassModel model = files.parse(bytes);
+            MethodModel method = find(model, patch[1]);
+            bytes = files.transformClass(model,
+                    ClassTransform.transformingMethodBodies(each -> each.equals(method), edit(patch, method)));
+        }
+        pending.removeAll(patches.get(target));
+        return bytes;
+    }
+
+    /** The overload with most parameters, which the others call. */
+    private static MethodModel find(ClassModel model, String name) {
+        MethodModel found = null;
+        for (MethodModel method : model.methods()) {
+            if (!method.methodName().equalsString(name) || method.flags().has(java.lang.reflect.AccessFlag.BRIDGE)) continue;
+            if (found == null || arity(method) > arity(found)) found = method;
+        }
+        return Objects.requireNonNull(found);
+    }
+
+    private static int arity(MethodModel method) {
+        return method.methodTypeSymbol().parameterCount();
+    }
+
+    private static CodeTransform edit(String[] patch, MethodModel method) {
+        MethodTypeDesc type = method.methodTypeSymbol();
+        return switch (patch[2]) {
+            case "sleep" -> (code, element) -> {
+                if (element instanceof ConstantInstruction constant && constant.constantValue().equals(Long.valueOf(patch[3]))) {
+                    code.loadConstant(Long.parseLong(patch[4]));
+                } else {
+                    code.with(element);
+                }
+            };
+            case "gate" -> atStart(code -> {
+                for (int i = 0; i < type.parameterCount(); i++) code.aload(code.parameterSlot(i));
+                code.invokestatic(ClassDesc.of(patch[3]), "refused", type.changeReturnType(CD_boolean));
+                code.ifThen(CodeBuilder::return_);
+            });
+            case "loopback" -> atStart(code -> {
+                int address = code.parameterSlot(type.parameterList().indexOf(ADDRESS));
+                code.aload(address).invokestatic(HOOKS, "loopbackFor", MethodTypeDesc.of(ADDRESS, ADDRESS)).astore(address);
+            });
+            case "localhost" -> new CodeTransform() {
+                @Override public void accept(CodeBuilder code, CodeElement dropped) {}
+                @Override public void atEnd(CodeBuilder code) { code.invokestatic(ADDRESS, "getLoopbackAddress", type).areturn(); }
+            };
+            case "exit" -> atStart(code -> code.iload(code.parameterSlot(0)).invokestatic(HOOKS, "exit", type));
+            case "owner" -> (code, element) -> {
+                if (element instanceof ReturnInstruction) {
+                    code.invokestatic(HOOKS, "ownerOnly", MethodTypeDesc.of(type.returnType(), type.returnType()));
+                }
+                code.with(element);
+            };
+            default -> throw new IllegalArgumentException(patch[2]);
+        };
+    }
+
+    private static CodeTransform atStart(java.util.function.Consumer<CodeBuilder> prologue) {
+        return new CodeTransform() {
+            @Override public void atStart(CodeBuilder code) { prologue.accept(code); }
+            @Override public void accept(CodeBuilder code, CodeElement element) { code.with(element); }
+        };
+    }
+}

@@ -1,0 +1,66 @@
+"""What this machine can offer."""
+
+import os
+import shutil
+import socket
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+import psutil
+
+from hadooplab.sandbox.errors import LabError
+
+MB = 1 << 20
+MIN_FREE_MB_TO_START = 30
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_mb() -> int:
+    """The machine's memory, or its container's limit."""
+    limits = [Path(file).read_text().strip() for file in _CGROUP_LIMITS if Path(file).exists()]
+    return min([psutil.virtual_memory().total, *map(int, filter(str.isdigit, limits))]) // MB
+
+
+def cores() -> int:
+    return os.process_cpu_count() or 1
+
+
+def free_port(preferred: Collection[int], taken: Collection[int]) -> int:
+    """The first preferred port that nothing listens on, else any free one."""
+    for port in preferred:
+        if port not in taken and _bind(port):
+            return port
+    while (port := _bind(0)) in taken:
+        pass
+    return port
+
+
+def _bind(port: int) -> int:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return 0
+        return int(probe.getsockname()[1])
+
+
+def require_space(folder: Path, needed_mb: int) -> None:
+    free = shutil.disk_usage(folder).free // MB
+    if free < needed_mb:
+        raise LabError(
+            f"The disk that holds {folder} is full: {free} MB free, {needed_mb} MB needed. Free "
+            "some space, or point HADOOPLAB_HOME and HADOOPLAB_CACHE at another disk."
+        )
+
+
+def require_file_modes(folder: Path) -> None:
+    with tempfile.NamedTemporaryFile(dir=folder) as probe:
+        for mode in (0o700, 0o640):
+            os.chmod(probe.name, mode)
+            if os.stat(probe.name).st_mode & 0o777 != mode:
+                raise LabError(
+                    f"{folder} ignores file permissions, as a Windows drive does under WSL, and "
+                    "Hadoop needs them. Run: export HADOOPLAB_HOME=~/hadooplab-home"
+                )

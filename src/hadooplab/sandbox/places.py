@@ -1,0 +1,69 @@
+"""Where state and downloads live."""
+
+import hashlib
+import os
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from hadooplab.sandbox.errors import LabError
+
+lazy import platformdirs
+
+
+@dataclass(frozen=True)
+class Places:
+    home: Path
+    cache: Path
+
+    @classmethod
+    def from_environment(cls) -> Places:
+        home = os.environ.get("HADOOPLAB_HOME") or platformdirs.user_data_dir("hadooplab")
+        cache = os.environ.get("HADOOPLAB_CACHE") or platformdirs.user_cache_dir("hadooplab")
+        return cls(Path(home).expanduser().resolve(), Path(cache).expanduser().resolve())
+
+    @cached_property
+    def plain_home(self) -> Path:
+        return plain_alias(self.home)
+
+    @cached_property
+    def plain_cache(self) -> Path:
+        return plain_alias(self.cache)
+
+    def variables(self) -> dict[str, str]:
+        return {"HADOOPLAB_HOME": str(self.home), "HADOOPLAB_CACHE": str(self.cache)}
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
+
+
+def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
+    """Readers in other processes see the old text or the new, never half."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    draft.write_text(text)
+    draft.chmod(mode)
+    draft.replace(path)
+
+
+def plain_alias(folder: Path) -> Path:
+    """A short link with no spaces: YARN leaves paths unquoted, and socket paths must be short."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise LabError(
+            f"Cannot make the folder {folder} ({error.strerror}). "
+            "Point HADOOPLAB_HOME and HADOOPLAB_CACHE at folders that you can write to."
+        ) from error
+    links = Path(f"/tmp/hadooplab-{os.getuid()}")
+    links.mkdir(mode=0o700, exist_ok=True)
+    found = links.lstat()
+    if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
+        raise LabError(f"{links} is not private to you. Have it removed, then try again.")
+    alias = links / short_hash(str(folder))
+    with suppress(FileExistsError):
+        alias.symlink_to(folder)
+    return alias

@@ -1,0 +1,126 @@
+"""The life of one resident JVM: launching it, calling it and ending it."""
+
+import shutil
+import subprocess
+import time
+from collections import deque
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from hadooplab.sandbox import wire
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.records import JavaCommand
+
+_LAUNCH_SECONDS = 120
+_STOP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Resident:
+    folder: Path
+    socket: Path
+
+    @property
+    def scratch(self) -> Path:
+        return self.folder / "scratch"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "daemons.log"
+
+    def process(self) -> psutil.Process | None:
+        with suppress(FileNotFoundError, ValueError, psutil.Error):
+            process = psutil.Process(int((self.folder / "pid").read_text()))
+            # The number may have gone to another program since.
+            if str(self.socket) in process.cmdline():
+                return process
+        return None
+
+    def ready_services(self) -> set[str] | None:
+        """None if the JVM does not answer."""
+        try:
+            return set(self.call(["hadooplab.Host$Ready"]).split())
+        except LabError:
+            return None
+
+    def mark_ready(self, service: str) -> None:
+        self.call(["hadooplab.Host$Ready", service])
+
+    def call(self, command: JavaCommand) -> str:
+        output = bytearray()
+        try:
+            with closing(wire.Call(str(self.socket), command)) as call:
+                code = call.finish(output.extend, output.extend)
+        except (wire.NotReady, wire.Lost) as error:
+            raise LabError(self._ended()) from error
+        text = output.decode(errors="replace")
+        if code:
+            with self.log.open("a") as log:
+                log.write(text)
+            causes = [line for line in text.splitlines() if not line.startswith("\t")]
+            raise LabError(f"Could not start {command[1]}:\n" + "\n".join(causes[-5:]))
+        return text
+
+    def launch(self, java: list[str], environment: dict[str, str], idle_seconds: int) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir(parents=True)
+        if self.log.exists():
+            self.log.replace(self.log.with_suffix(".previous.log"))
+        command = [*java, f"-Djava.io.tmpdir={self.scratch}", "hadooplab.Host"]
+        # Through a shell that ends at once, so that the JVM is no child of a notebook's kernel:
+        # a kernel ends its children when it restarts.
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" >>"$0" 2>&1 & echo $! >pid', self.log, *command,
+             self.socket, str(idle_seconds)],
+            cwd=self.folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+            check=True,
+        )  # fmt: skip
+        deadline = time.monotonic() + _LAUNCH_SECONDS
+        while self.ready_services() is None:
+            time.sleep(0.01)
+            if self.process() is None or time.monotonic() > deadline:
+                raise LabError(self._ended())
+
+    def stop(self, *, gently: bool) -> None:
+        if process := self.process():
+            with suppress(psutil.NoSuchProcess):
+                if gently:
+                    process.resume()
+                    process.terminate()
+                    self._await_end()
+                process.kill()
+            self._await_end()
+        self.socket.unlink(missing_ok=True)
+        self._end_orphans()
+
+    def await_children(self) -> None:
+        if process := self.process():
+            psutil.wait_procs(process.children(), _STOP_SECONDS)
+
+    def _await_end(self) -> None:
+        deadline = time.monotonic() + _STOP_SECONDS
+        while self.process() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def _end_orphans(self) -> None:
+        """Containers outlive a JVM that was killed. Only they work inside its scratch folder."""
+        scratch = f"{self.scratch.resolve()}/"
+        for process in psutil.process_iter(["cwd", "terminal"]):
+            if (process.info["cwd"] or "").startswith(scratch) and not process.info["terminal"]:
+                with suppress(psutil.Error):
+                    process.kill()
+
+    def log_tail(self, lines: int) -> str:
+        if not self.log.exists():
+            return ""
+        with self.log.open(errors="replace") as log:
+            return "".join(deque(log, lines))
+
+    def _ended(self) -> str:
+        return f"The sandbox's JVM ended unexpectedly. The end of {self.log}:\n{self.log_tail(15)}"

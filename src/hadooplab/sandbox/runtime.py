@@ -1,0 +1,145 @@
+"""An engine made runnable: its JDK, jars, compiled glue and start-up caches."""
+
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from hadooplab.sandbox import jars, jdk
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import short_hash
+from hadooplab.sandbox.records import Engine
+
+lazy import zipfile
+
+ROLES = ("host", "task")
+_HERE = Path(__file__).parent
+_FLAGS = (
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "--add-modules=java.instrument",
+    "-Djava.net.preferIPv4Stack=true",
+)
+_PATCHES = (
+    "sun.nio.ch.Net bind loopback",
+    "sun.nio.ch.ServerSocketChannelImpl finishAccept owner",
+    "java.net.InetAddress getLocalHost localhost",
+)
+_HOST_PATCHES = ("java.lang.Runtime exit exit",)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    engine: Engine
+    java_home: Path
+    jars: Path
+    build: Path
+    training: bool = False
+    """The JVMs record what they load, in place of using the caches."""
+
+    @classmethod
+    def locate(cls, engine: Engine, cache: Path) -> Runtime | None:
+        """None until the JDK and all jars are there."""
+        locked = jars.read_lock(engine.lock)
+        folder = jars_folder(engine, cache)
+        java_home = jdk.find(cache)
+        if java_home is None or not all(jar.is_present(folder) for jar in locked):
+            return None
+        # The JVM silently ignores a start-up cache once any of these has changed.
+        fingerprint = short_hash(
+            (java_home / "release").read_text(),
+            [(jar.sha256, int((folder / jar.name).stat().st_mtime)) for jar in locked],
+            [source.read_text() for source in _sources(_HERE, engine.glue)],
+            (_FLAGS, _PATCHES, _HOST_PATCHES, engine.java_flags, engine.patches),
+        )
+        return cls(engine, java_home, folder, cache / "builds" / f"{engine.name}-{fingerprint}")
+
+    @property
+    def java(self) -> Path:
+        return self.java_home / "bin/java"
+
+    @property
+    def glue(self) -> Path:
+        """Its manifest lists the engine's jars, so it is the whole class path."""
+        return self.build / "glue.jar"
+
+    @property
+    def is_complete(self) -> bool:
+        return (self.build / "complete").exists()
+
+    def options(self, role: str) -> list[str]:
+        if self.training:
+            cache = ["-XX:AOTMode=record", f"-XX:AOTConfiguration={self.build}/{role}.record"]
+        else:
+            cache = [f"-XX:AOTCache={self.build}/{role}.aot"]
+        agent = f"-javaagent:{self.glue}={self.build}/{role}.patches"
+        # The JVM's own warnings go to standard output unless told otherwise.
+        logging = ["-Xlog:disable", "-Xlog:all=error:stderr"]
+        return [*_FLAGS, *self.engine.java_flags, *logging, *cache, agent]
+
+    def class_path(self, rest: object) -> list[str]:
+        """A cache is made from jars alone, so in training the agent adds `rest` afterwards."""
+        if self.training:
+            return ["-cp", str(self.glue), f"-Dhadooplab.late.class.path={rest}"]
+        return ["-cp", f"{self.glue}:{rest}"]
+
+    def compile_glue(self) -> None:
+        self.build.mkdir(parents=True, exist_ok=True)
+        locked = [self.jars / jar.name for jar in jars.read_lock(self.engine.lock)]
+        with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(self.glue, "w") as jar:
+            hooks, classes = Path(scratch, "hooks"), Path(scratch, "classes")
+            base = _HERE / "java.base"
+            self._run("javac", "--patch-module", f"java.base={base}", "-d", hooks, *_sources(base))
+            class_path = os.pathsep.join(map(str, locked))
+            sources = _sources(_HERE / "java", self.engine.glue)
+            self._run("javac", "-proc:none", "-cp", class_path, "-d", classes, *sources)
+            listed = "".join(f"\n  {os.path.relpath(file, self.build)}" for file in locked)
+            jar.writestr(
+                "META-INF/MANIFEST.MF",
+                "Manifest-Version: 1.0\nPremain-Class: hadooplab.Agent\n"
+                f"Can-Retransform-Classes: true\nClass-Path: {listed}\n",
+            )
+            jar.write(hooks / "sun/nio/ch/HadooplabHooks.class", "hadooplab/hooks.bytecode")
+            for file in classes.rglob("*.class"):
+                jar.write(file, file.relative_to(classes))
+        for role in ROLES:
+            own = _HOST_PATCHES if role == "host" else ()
+            patches = [*_PATCHES, *own, *self.engine.patches[role]]
+            (self.build / f"{role}.patches").write_text("\n".join(patches))
+
+    def create_cache(self, role: str) -> None:
+        """Turn what a training run recorded into an ahead-of-time cache."""
+        record = self.build / f"{role}.record"
+        self._run(
+            "java",
+            *_FLAGS,
+            *self.engine.java_flags,
+            "-Xmx512m",
+            "-XX:AOTMode=create",
+            f"-XX:AOTConfiguration={record}",
+            f"-XX:AOTCache={self.build}/{role}.aot",
+            f"--class-path={self.glue}",
+        )
+        record.unlink()
+
+    def _run(self, tool: str, *arguments: str | Path) -> None:
+        command = [self.java_home / "bin" / tool, *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, env=java_environment())
+        if done.returncode:
+            raise LabError(f"{command[0]} failed:\n{(done.stdout + done.stderr)[-2000:]}")
+
+
+def jars_folder(engine: Engine, cache: Path) -> Path:
+    return cache / "jars" / f"{engine.name}-{short_hash(engine.lock.read_text())}"
+
+
+def java_environment() -> dict[str, str]:
+    """Resident JVMs serve every notebook, so they keep nothing of the one that started them."""
+    kept = {name: os.environ[name] for name in ("HOME", "USER", "TZ") if name in os.environ}
+    return kept | {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
+
+
+def _sources(*folders: Path) -> list[Path]:
+    return sorted(source for folder in folders for source in folder.rglob("*.java"))

@@ -1,0 +1,87 @@
+"""Talking to the resident JVM. Every engine command loads this, so it imports almost nothing.
+
+A frame is a letter, a four-byte length and a payload. The caller sends R (the request), I (input,
+empty at its end) and A (what to run should the caller vanish). The JVM sends S (started) or N (a
+needed service is not ready), then O and E (output), i (input wanted) and X (the exit code).
+"""
+
+import _socket
+
+lazy from collections.abc import Callable, Sequence
+
+ANSWER_SECONDS = 20
+
+
+class NotReady(Exception):
+    """The JVM is not running, does not answer, or lacks a service. Nothing was run."""
+
+
+class Lost(Exception):
+    """The JVM ended while it ran the command."""
+
+
+class Call:
+    def __init__(self, socket_path: str, command: Sequence[str], needs: Sequence[str] = ()) -> None:
+        """`command` is any -Dname=value properties, a main class and its arguments."""
+        self._socket = _socket.socket(_socket.AF_UNIX)
+        self._socket.settimeout(ANSWER_SECONDS)
+        try:
+            self._socket.connect(socket_path)
+            self._send(b"R", _pack([",".join(needs), *command]))
+            if self._receive()[0] != b"S":
+                raise Lost
+        except (OSError, Lost) as error:
+            self.close()
+            raise NotReady from error
+        self._socket.settimeout(None)
+
+    def finish(
+        self,
+        stdout: Callable[[bytes], object],
+        stderr: Callable[[bytes], object],
+        stdin: Callable[[], bytes] = bytes,
+    ) -> int:
+        """Pass the streams along until the command ends, and return its exit code."""
+        while True:
+            kind, payload = self._receive()
+            if kind == b"O":
+                stdout(payload)
+            elif kind == b"E":
+                stderr(payload)
+            elif kind == b"i":
+                self._send(b"I", stdin())
+            else:
+                return payload[0]
+
+    def if_abandoned(self, command: Sequence[str]) -> None:
+        """Have the JVM run `command` when this call closes, even by SIGKILL. Empty cancels it."""
+        self._send(b"A", _pack(command))
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _send(self, kind: bytes, payload: bytes) -> None:
+        try:
+            self._socket.sendall(kind + len(payload).to_bytes(4) + payload, _socket.MSG_NOSIGNAL)
+        except ConnectionError as error:
+            raise Lost from error
+
+    def _receive(self) -> tuple[bytes, bytes]:
+        header = self._read(5)
+        return header[:1], self._read(int.from_bytes(header[1:]))
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            try:
+                piece = self._socket.recv(size - len(data))
+            except ConnectionError:
+                piece = b""
+            if not piece:
+                raise Lost
+            data += piece
+        return data
+
+
+def _pack(fields: Sequence[str]) -> bytes:
+    return "\0".join(fields).encode(errors="surrogateescape")
