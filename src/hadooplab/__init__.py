@@ -1,0 +1,41 @@
+"""The notebooks' helper: checks, pictures and a small API to the sandbox.
+
+Every import is lazy, because each `hdfs` command loads this package.
+"""
+
+lazy from hadooplab.engines.api import (
+    CommandError,
+    down,
+    fetch,
+    read_csv,
+    read_text,
+    run,
+    status,
+    up,
+)
+lazy from hadooplab.notebook.exercises import check, hint, progress, solution
+lazy from hadooplab.notebook.pictures.blocks import show_blocks
+lazy from hadooplab.notebook.pictures.sandbox import show_sandbox
+lazy from hadooplab.notebook.pictures.shuffle import show_shuffle
+lazy from hadooplab.notebook.session import start_lesson
+lazy from hadooplab.sandbox.errors import LabError
+
+__all__ = [
+    "CommandError",
+    "LabError",
+    "check",
+    "down",
+    "fetch",
+    "hint",
+    "progress",
+    "read_csv",
+    "read_text",
+    "run",
+    "show_blocks",
+    "show_sandbox",
+    "show_shuffle",
+    "solution",
+    "start_lesson",
+    "status",
+    "up",
+]

@@ -1,1 +1,88 @@
-import typer; app=typer.Typer()
+"""Commands for opening, building and checking lessons."""
+
+import json
+import sys
+import textwrap
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+lazy from hadooplab.cli.jupyterlab import open_lab
+lazy from hadooplab.course.build import build as build_notebooks
+lazy from hadooplab.course.course import Course
+lazy from hadooplab.grading.answers import personal_seed
+lazy from hadooplab.grading.submission import grade_notebook
+
+commands = click.Group()
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@commands.command(context_settings={"ignore_unknown_options": True})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def lab(options: tuple[str, ...]) -> None:
+    """Open the course in JupyterLab. OPTIONS, such as --no-browser, go to JupyterLab."""
+    open_lab(Course.current(), options)
+
+
+@commands.command("list")
+@as_json
+def list_(as_json: bool) -> None:
+    """List the lessons."""
+    lessons = Course.current().lessons()
+    if not as_json:
+        for lesson in lessons:
+            size = f"{lesson.minutes:>3} min, {len(lesson.exercises):>2} exercises"
+            print(f"{lesson.id:<20} {size}  {lesson.title}")
+        return
+    rows = [
+        {
+            "id": lesson.id,
+            "title": lesson.title,
+            "minutes": lesson.minutes,
+            "exercises": [
+                {"id": name, "kind": exercise.kind.label, "points": exercise.kind.points}
+                for name, exercise in lesson.exercises.items()
+            ],
+        }
+        for lesson in lessons
+    ]
+    print(json.dumps(rows, indent=2))
+
+
+@commands.command()
+@click.argument("notebook", type=click.Path(path_type=Path))
+@as_json
+@click.option("--seed", default=0, show_default=True, help="Chooses the checks' data.")
+def check(notebook: Path, as_json: bool, seed: int) -> None:
+    """Grade one notebook. Exits with 0 only if nothing is left to fix.
+
+    Its answers run on this machine, as you.
+    """
+    report = grade_notebook(notebook, Course.current(), personal_seed("", seed))
+    if as_json:
+        print(json.dumps(asdict(report), indent=2))
+    else:
+        for verdict in report.exercises:
+            points = f"{verdict.points:g}/{verdict.max_points:g}" if verdict.max_points else "optional"
+            print(f"{verdict.status.replace('_', ' '):<14} {verdict.id:<20} {points}")
+            if not verdict.settled:
+                print(textwrap.indent(verdict.message, "    "), end="\n\n")
+        earned = sum(verdict.points for verdict in report.exercises)
+        possible = sum(verdict.max_points for verdict in report.exercises)
+        print(f"{report.lesson}: {earned:g} of {possible:g} points")
+    sys.exit(0 if all(verdict.settled for verdict in report.exercises) else 1)
+
+
+@commands.command()
+@click.option(
+    "--solutions",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write solved notebooks into this folder instead.",
+)
+def build(solutions: Path | None) -> None:
+    """Build notebooks/ from the lessons' sources."""
+    course = Course.current()
+    folder = solutions or course.root / "notebooks"
+    for file in build_notebooks(course, folder, solved=solutions is not None):
+        print(f"Wrote {file}")

@@ -2,24 +2,21 @@
 
 import sys
 
-import typer
+import click
 
 from hadooplab.cli import course, sandbox
 from hadooplab.sandbox.errors import LabError
 
-app = typer.Typer(
+hadooplab = click.CommandCollection(
+    sources=[course.commands, sandbox.commands],
     help="Learn data engineering on real Apache Hadoop. Start with `hadooplab lab`.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(course.app)
-app.add_typer(sandbox.app)
 
 
 def main() -> None:
     try:
-        app(prog_name="hadooplab")
+        hadooplab(prog_name="hadooplab")
     except LabError as error:
         print(f"hadooplab: {error}", file=sys.stderr)
         sys.exit(2)

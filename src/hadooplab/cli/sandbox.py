@@ -5,9 +5,9 @@ import os
 import signal
 import sys
 from dataclasses import asdict
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
+import click
 
 from hadooplab.engines import api
 from hadooplab.sandbox.backend import Status
@@ -15,25 +15,26 @@ from hadooplab.sandbox.backend import Status
 lazy from hadooplab.engines import doctor as examination
 lazy from hadooplab.sandbox.shell import interactive_bash
 
-app = typer.Typer()
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+commands = click.Group()
 
 
-@app.command()
-def up(services: Annotated[list[str] | None, typer.Argument(help="hdfs, yarn")] = None) -> None:
-    """Start the sandbox. Returns once a write succeeds."""
-    _print(api.up(*services or ()))
+@commands.command()
+@click.argument("services", nargs=-1)
+def up(services: tuple[str, ...]) -> None:
+    """Start hdfs, yarn or both. Returns once a write succeeds."""
+    _print(api.up(*services))
 
 
-@app.command()
+@commands.command()
 def down() -> None:
     """Stop the sandbox, and keep its data."""
     api.down()
     print("The sandbox is stopped. Its data is kept.")
 
 
-@app.command()
-def status(as_json: AsJson = False) -> None:
+@commands.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(as_json: bool) -> None:
     """List the daemons and their web pages."""
     if as_json:
         print(json.dumps(asdict(api.status()), indent=2))
@@ -41,49 +42,51 @@ def status(as_json: AsJson = False) -> None:
         _print(api.status())
 
 
-@app.command()
-def logs(lines: Annotated[int, typer.Option("--lines", "-n", min=0)] = 100) -> None:
+@commands.command()
+@click.option("--lines", "-n", type=click.IntRange(min=1), default=100, show_default=True)
+def logs(lines: int) -> None:
     """Print the end of the daemons' log."""
     print(api.backend().logs(lines) or "Nothing has been logged yet.\n", end="")
 
 
-@app.command()
-def reset(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False) -> None:
+@commands.command()
+@click.confirmation_option("--yes", "-y", prompt="Delete everything in HDFS? (--yes skips this)")
+def reset() -> None:
     """Delete everything in HDFS. Notebooks, progress and downloads are kept."""
-    if not yes:
-        typer.confirm("Delete everything in the sandbox's HDFS? (--yes skips this)", abort=True)
     api.backend().reset()
     print("HDFS is empty.")
 
 
-@app.command()
-def fetch(engines: Annotated[list[str] | None, typer.Argument(help="hadoop")] = None) -> None:
+@commands.command()
+@click.argument("engines", nargs=-1)
+def fetch(engines: tuple[str, ...]) -> None:
     """Download and verify engines now, so that they work offline."""
-    api.fetch(*engines or ())
+    api.fetch(*engines)
     print("Ready to work offline.")
 
 
-@app.command()
+@commands.command()
 def doctor() -> None:
     """Find what is wrong with this machine, and say the fix."""
     healthy = True
     for finding in examination.examine():
         print(f"{'ok     ' if finding.ok else 'PROBLEM'} {finding.subject}: {finding.text}")
         healthy &= finding.ok
-    raise typer.Exit(0 if healthy else 1)
+    sys.exit(0 if healthy else 1)
 
 
-@app.command()
+@commands.command()
 def shell() -> None:
     """Open a shell that has hdfs, hadoop, mapred and yarn."""
     environment = api.environment()
     _become(interactive_bash(environment), environment)
 
 
-@app.command("exec", context_settings={"allow_interspersed_args": False})
-def exec_(command: list[str]) -> None:
+@commands.command("exec", context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True)
+def exec_(command: tuple[str, ...]) -> None:
     """Run one command with the engine commands on PATH: hadooplab exec -- hdfs dfs -ls"""
-    _become(command, api.environment())
+    _become(list(command), api.environment())
 
 
 def _become(command: list[str], environment: dict[str, str]) -> NoReturn:

@@ -23,9 +23,14 @@ def write_launchers(engine: Engine, folder: Path, variables: Mapping[str, str]) 
     for command in engine.commands:
         launcher = [sys.executable, "-I", "-S", "-c", start, command]
         _write_script(folder / "bin" / command, launcher, variables)
-    for name in ("python", "python3"):
-        _write_script(folder / "bin" / name, [sys.executable], {})
+    write_python(folder / "bin")
     _write_script(folder / "bin/hadooplab", [sys.executable, "-m", "hadooplab"], variables)
+
+
+def write_python(folder: Path) -> None:
+    """Scripts, since a link would lose the virtual environment."""
+    for name in ("python", "python3"):
+        _write_script(folder / name, [sys.executable], {})
 
 
 def write_java(folder: Path, java: list[str], glue: Path, conf: Path) -> None:

@@ -18,7 +18,7 @@ _HERE = Path(__file__).parent
 _FLAGS = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
-    "-XX:-UsePerfData",
+    "-XX:MetaspaceSize=128m",
     "--add-modules=java.instrument",
     "-Djava.net.preferIPv4Stack=true",
 )

@@ -1,8 +1,9 @@
 """Talking to the resident JVM. Every engine command loads this, so it imports almost nothing.
 
 A frame is a letter, a four-byte length and a payload. The caller sends R (the request), I (input,
-empty at its end) and A (what to run should the caller vanish). The JVM sends S (started) or N (a
-needed service is not ready), then O and E (output), i (input wanted) and X (the exit code).
+empty at its end), P (its output's reader has gone) and A (what to run should the caller vanish).
+The JVM sends S (started) or N (a needed service is not ready), then O and E (output), i (input
+wanted) and X (the exit code).
 """
 
 import _socket
@@ -45,7 +46,10 @@ class Call:
         while True:
             kind, payload = self._receive()
             if kind == b"O":
-                stdout(payload)
+                try:
+                    stdout(payload)
+                except BrokenPipeError:
+                    self._send(b"P", b"")
             elif kind == b"E":
                 stderr(payload)
             elif kind == b"i":
@@ -62,7 +66,7 @@ class Call:
 
     def _send(self, kind: bytes, payload: bytes) -> None:
         try:
-            self._socket.sendall(kind + len(payload).to_bytes(4) + payload, _socket.MSG_NOSIGNAL)
+            self._socket.sendall(kind + len(payload).to_bytes(4) + payload)
         except ConnectionError as error:
             raise Lost from error
 

@@ -101,7 +101,6 @@ _YARN = Service(
             "nodemanager",
             {"localizer": 8040, "rpc": 8041, "web": 8042},
             _plainly("nodemanager"),
-            after=("resourcemanager",),
         ),
         Daemon(
             "historyserver",
@@ -129,6 +128,7 @@ HADOOP = Engine(
         "host": (
             _WEB_PATCH,
             f"org.apache.hadoop.hdfs.server.datanode.web.URLDispatcher channelRead0 {_GUARD}",
+            "org.apache.hadoop.yarn.webapp.WebApp setGuiceFilter tell hadooplab.hadoop.Daemons",
             "org.apache.hadoop.mapred.ClientServiceDelegate getProxy sleep 2000 100",
         ),
         "task": (

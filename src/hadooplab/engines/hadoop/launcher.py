@@ -7,6 +7,7 @@ import sys
 from hadooplab.engines.hadoop.routing import APPLICATIONS, Route, Stop
 from hadooplab.sandbox import wire
 
+lazy import re
 lazy import subprocess
 lazy from collections.abc import Callable
 
@@ -25,7 +26,6 @@ def main() -> None:
     # Die by the signal, as any command does. The JVM sees the socket close and cleans up.
     if _signal.getsignal(_signal.SIGINT) != _signal.SIG_IGN:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
-    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
     try:
         code = _run(sys.argv[1], sys.argv[2:])
     except Stop as stop:
@@ -76,9 +76,19 @@ def _in_resident_jvm(route: Route, watcher: _Watcher) -> int:
     command = [f"-Duser.dir={os.getcwd()}", _task_path(), _CLIENT, user, route.main_class]
     call = _connect([*command, *route.arguments], route.service)
     watcher.on_job = lambda application: call.if_abandoned(_kill(application))
-    code = call.finish(lambda data: _write(1, data), watcher, lambda: os.read(0, 1 << 18))
+    printed = bytearray()
+
+    def stdout(data: bytes) -> None:
+        if route.runs_jobs:
+            printed.extend(data)
+        _write_all(1, data)
+
+    code = call.finish(stdout, watcher, lambda: os.read(0, 1 << 18))
     if route.runs_jobs:
         call.if_abandoned([])
+        # Streaming leaves its jar for the JVM's exit to delete, and this JVM does not exit.
+        for jar in re.findall(rb"(/\S+/streamjob\d+\.jar) tmpDir=null", printed):
+            os.unlink(jar)
     return code
 
 
@@ -145,5 +155,13 @@ def _say(note: str) -> None:
 
 
 def _write(descriptor: int, data: bytes) -> None:
+    """Like Java, carry on when nobody reads: a job outlives `2>&1 | head`."""
+    try:
+        _write_all(descriptor, data)
+    except BrokenPipeError:
+        return
+
+
+def _write_all(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]

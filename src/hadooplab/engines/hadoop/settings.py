@@ -25,6 +25,7 @@ log4j.appender.console.layout.ConversionPattern=%d{ISO8601} %p %c{2}: %m%n
 log4j.logger.org.apache.hadoop.util.NativeCodeLoader=ERROR
 log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
 log4j.logger.org.apache.hadoop.hdfs.server.datanode.DataNode.clienttrace=WARN
+log4j.logger.org.apache.hadoop.hdfs.server.datanode.fsdataset=WARN
 log4j.logger.SecurityLogger=WARN
 log4j.logger.http.requests=WARN
 """
@@ -65,7 +66,7 @@ def _core(site: Site) -> Settings:
         "fs.defaultFS": f"hdfs://{site.address('namenode', 'rpc')}",
         "hadoop.tmp.dir": site.scratch,
         "io.file.buffer.size": 65536,
-        "ipc.client.connect.retry.interval": 100,
+        "ipc.client.connect.retry.interval": _POLL_MS,
         "ipc.client.connection.maxidletime": 2000,
     }
 
@@ -99,7 +100,7 @@ def _yarn(site: Site) -> Settings:
         f"{manager}.admin.address": site.address("resourcemanager", "admin"),
         f"{manager}.webapp.address": site.address("resourcemanager", "web"),
         f"{manager}.nodemanagers.heartbeat-interval-ms": _POLL_MS,
-        f"{manager}.connect.retry-interval.ms": 200,
+        f"{manager}.connect.retry-interval.ms": _POLL_MS,
         f"{manager}.connect.max-wait.ms": 60_000,
         f"{manager}.max-completed-applications": 200,
         f"{node}.address": site.address("nodemanager", "rpc"),

@@ -28,6 +28,14 @@ def shuffle(records: Iterable[str]) -> list[str]:
     return [record if "\t" in record else f"{record}\t" for record in ordered]
 
 
+def partition(key: str, reducers: int) -> int:
+    """The reducer that HashPartitioner picks: Java's hash of the key's signed bytes."""
+    hashed = 1
+    for byte in key.encode():
+        hashed = (31 * hashed + (byte - 256 if byte > 127 else byte)) & 0x7FFFFFFF
+    return hashed % reducers
+
+
 def script_fault(name: str, content: bytes) -> str | None:
     """Why the system cannot start this script as a program, and the fix."""
     first = content.partition(b"\n")[0]

@@ -99,6 +99,10 @@ public final class Agent implements ClassFileTransformer {
                 code.invokestatic(ClassDesc.of(patch[3]), "refused", type.changeReturnType(CD_boolean));
                 code.ifThen(CodeBuilder::return_);
             });
+            case "tell" -> atStart(code -> {
+                ClassDesc self = ClassDesc.of(patch[0]);
+                code.aload(0).aload(1).invokestatic(ClassDesc.of(patch[3]), patch[1], type.insertParameterTypes(0, self));
+            });
             case "loopback" -> atStart(code -> {
                 int address = code.parameterSlot(type.parameterList().indexOf(ADDRESS));
                 code.aload(address).invokestatic(HOOKS, "loopbackFor", MethodTypeDesc.of(ADDRESS, ADDRESS)).astore(address);

@@ -20,6 +20,7 @@ public final class Call {
     private final Semaphore stdoutRoom = new Semaphore(16);
     private final BlockingQueue<byte[]> incoming = new LinkedBlockingQueue<>();
     private volatile boolean abandoned;
+    private volatile boolean pipeBroken;
     private volatile boolean finished;
     private volatile Integer exitStatus;
 
@@ -66,6 +67,7 @@ public final class Call {
             while (true) {
                 Frame frame = receive();
                 if (frame.kind == 'I') incoming.add(frame.payload);
+                if (frame.kind == 'P') pipeBroken = true;
                 if (frame.kind == 'A') cleanUp = frame.payload.length == 0 ? null : fields(frame.payload);
             }
         } catch (IOException _) {
@@ -165,7 +167,7 @@ public final class Call {
 
         @Override
         public void write(byte[] bytes, int offset, int size) throws IOException {
-            if (abandoned) throw new IOException("Broken pipe");
+            if (abandoned || pipeBroken && kind == 'O') throw new IOException("Broken pipe");
             // A real process prints nothing after exit(), even if its main method catches Exit.
             if (exitStatus != null && kind == 'E') return;
             if (kind == 'O') stdoutRoom.acquireUninterruptibly();

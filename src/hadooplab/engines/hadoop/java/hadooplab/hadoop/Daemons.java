@@ -1,5 +1,6 @@
 package hadooplab.hadoop;
 
+import com.google.inject.servlet.GuiceFilter;
 import hadooplab.Call;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -19,6 +20,7 @@ import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.nodemanager.NodeManager;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
+import org.apache.hadoop.yarn.webapp.WebApp;
 
 /** Starts Apache's daemons inside this JVM. Arguments: a step, then name=value settings. */
 public final class Daemons {
@@ -46,6 +48,11 @@ public final class Daemons {
             case "await-write" -> awaitWrite(conf);
             default -> throw new IllegalArgumentException(args[0]);
         }
+    }
+
+    /** Guice keeps one static set of routes, so YARN's three sites would all show the last one's. */
+    public static void setGuiceFilter(WebApp site, GuiceFilter ownRoutes) {
+        site.httpServer().getWebAppContext().getServletHandler().getFilter("guice").setFilter(ownRoutes);
     }
 
     private static void start(Service daemon, Configuration conf, int stopOrder) {

@@ -1,0 +1,82 @@
+"""The imports, definitions and constants that a Python answer takes from other cells."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from textwrap import dedent
+
+from hadooplab.checks.cells import Answer, Cell
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_BINDINGS = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.AugAssign)
+
+
+def plain_python(text: str) -> str:
+    """Without IPython's `%magic` and `!command` lines, and with the same line numbers."""
+    if _parse(text) is not None:
+        return text
+    return re.sub(r"^([ \t]*)(?:%{1,2}[a-z]|![^=]).*", r"\1pass", dedent(text), flags=re.MULTILINE)
+
+
+def needed_by(answer: Answer) -> list[str]:
+    """Only what the answer uses, directly or not, so that no unrelated cell can fail it.
+
+    A name means what it meant when the answer ran. Later cells fill in only what was missing.
+    """
+    earlier = [node for text in answer.before for node in _statements(text)]
+    later = [node for text in answer.after for node in _statements(text)]
+    everything = earlier + later
+    chosen: set[int] = set()
+
+    def include(node: ast.AST, position: int) -> None:
+        # A function's body looks names up when it is called, not where it stands.
+        limit = len(earlier) if isinstance(node, _DEFINITIONS) else position
+        for name in _names(node):
+            binders = [at for at, other in enumerate(everything) if name in _bound(other)]
+            nearest = [at for at in binders if at < limit][-1:] or binders[:1]
+            for at in set(nearest) - chosen:
+                chosen.add(at)
+                include(everything[at], at)
+
+    if tree := _parse(plain_python(answer.text)):
+        include(tree, len(earlier))
+    return [ast.unparse(everything[at]) for at in sorted(chosen)]
+
+
+def _statements(text: str) -> list[ast.stmt]:
+    tree = None if Cell.parse(text).magic else _parse(plain_python(text))
+    return [node for node in tree.body if isinstance(node, _BINDINGS)] if tree else []
+
+
+def _parse(text: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except SyntaxError, ValueError, RecursionError, MemoryError:
+        return None
+
+
+def _names(node: ast.AST) -> set[str]:
+    """Those that it reads from outside; "*" stands for whatever a star import brings."""
+    loaded = {"*"}
+    for child in ast.iter_child_nodes(node):
+        loaded |= _names(child)
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+        loaded.add(node.id)
+    if isinstance(node, ast.AugAssign):
+        loaded.update(_bound(node))
+    if isinstance(node, ast.FunctionDef | ast.Lambda):
+        loaded -= {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+    return loaded
+
+
+def _bound(node: ast.stmt) -> Iterator[str]:
+    if isinstance(node, _DEFINITIONS):
+        yield node.name
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        yield from ((alias.asname or alias.name).partition(".")[0] for alias in node.names)
+    else:
+        for each in ast.walk(node):
+            if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
+                yield each.id

@@ -1,0 +1,58 @@
+"""What all exercise kinds share, and the one path from an answer to its verdict."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from random import Random
+from typing import ClassVar
+
+from hadooplab.checks.cells import Answer
+from hadooplab.checks.verdict import NotYet, Status, Verdict
+from hadooplab.checks.workspace import Workspace, fresh_workspace
+from hadooplab.engines import api
+from hadooplab.sandbox.errors import LabError
+
+_TRIES = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(ABC):
+    label: ClassVar[str]
+    services: ClassVar[tuple[str, ...]] = ()
+
+    points: float = 1
+    """0 makes the exercise optional."""
+    builds_on: tuple[str, ...] = ()
+    """Exercises whose files the check supplies, so that a mistake in them costs once."""
+
+    @abstractmethod
+    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
+        """Make inputs, run the answer in the workspace, and judge what came back.
+
+        Returns what was tried, or raises NotYet.
+        """
+
+
+def judge(exercise_id: str, kind: Kind, answer: Answer, seed: int) -> Verdict:
+    status, message = _try(kind, answer, f"{seed} {exercise_id}")
+    points = kind.points if status == "passed" else 0
+    return Verdict(exercise_id, status, points, kind.points, message)
+
+
+def _try(kind: Kind, answer: Answer, seed: str) -> tuple[Status, str]:
+    for _ in range(_TRIES):
+        try:
+            before = api.up(*kind.services) if kind.services else None
+            try:
+                with fresh_workspace(kind.services) as workspace:
+                    return "passed", kind.examine(answer, Random(seed), workspace)
+            except NotYet as fault:
+                if before and {s.pid for s in before.services} - {None} - _running():
+                    raise LabError("The sandbox stopped during the check.") from fault
+                return "failed", str(fault)
+        except (LabError, OSError) as error:
+            trouble = error
+    return "not_graded", f"The check could not run, which is not your answer's fault. {trouble}"
+
+
+def _running() -> set[int | None]:
+    return {daemon.pid for daemon in api.status().services}

@@ -1,0 +1,134 @@
+"""For exercises made of commands: what is there beforehand, and what must be there afterwards."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from hadooplab.checks.verdict import NotYet, block, code
+from hadooplab.checks.workspace import Workspace
+from hadooplab.engines.hadoop.streaming import lines_of
+
+type Files = Mapping[str, str]
+"""Text by relative path."""
+
+_MB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Layout:
+    block_bytes: int
+    replicas: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    local: Files = field(default_factory=dict)
+    hdfs: Files = field(default_factory=dict)
+
+    prints: Sequence[str] | None = None
+    """Compared word by word, since tools pad their columns differently."""
+    misprints: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """A diagnosis, and what an answer with that mistake prints or saves."""
+    local_after: Files = field(default_factory=dict)
+    hdfs_after: Files | None = None
+    """Every file in the HDFS home."""
+    gone: Sequence[str] = ()
+    layouts: Mapping[str, Layout] = field(default_factory=dict)
+    modes: Mapping[str, str] = field(default_factory=dict)
+    """As -ls shows them, such as "rw-r-----"."""
+
+    def set_up(self, workspace: Workspace) -> None:
+        workspace.write(self.local)
+        if self.hdfs:
+            workspace.write(self.hdfs, workspace.root / "upload")
+            tops = [f"upload/{path.name}" for path in (workspace.root / "upload").iterdir()]
+            workspace.ask("hdfs", "dfs", "-put", "-d", *tops, ".")
+
+    def judge(self, stdout: str, workspace: Workspace) -> None:
+        if self.prints is not None:
+            self.require_lines("Your cell printed", lines_of(stdout), self.prints)
+        for name, text in self.local_after.items():
+            file = workspace.folder / name
+            if not file.is_file():
+                raise NotYet(f"There is no local file {code(name)} after your commands.")
+            saved = lines_of(file.read_text(errors="replace"))
+            self.require_lines(f"{code(name)} holds", saved, lines_of(text), exactly=True)
+        if self.hdfs_after is not None:
+            self._judge_hdfs(self.hdfs_after, workspace)
+
+    def require_lines(
+        self, title: str, got: Sequence[str], wanted: Sequence[str], *, exactly: bool = False
+    ) -> None:
+        def key(lines: Sequence[str]) -> list[object]:
+            return list(lines) if exactly else [line.split() for line in lines if line.strip()]
+
+        if key(got) == key(wanted):
+            return
+        causes = [cause for cause, lines in self.misprints.items() if key(got) == key(lines)]
+        if sorted(got) == sorted(wanted):
+            causes.append("The lines are right, but in another order.")
+        elif key(got)[-len(wanted) :] == key(wanted) or key(got)[: len(wanted)] == key(wanted):
+            causes.append("The right lines are there, but so are others.")
+        pairs = enumerate(zip(got, wanted, strict=False))
+        differs = next((at for at, (a, b) in pairs if a != b), min(len(got), len(wanted)))
+        start = differs if differs > 8 else 0
+        where = f", from line {start + 1}," if start else ""
+        raise NotYet(
+            causes[0] if causes else "The result is wrong on the check's own data.",
+            block(f"{title}{where}", got[start:]),
+            block("It should be", wanted[start:]),
+        )
+
+    def _judge_hdfs(self, wanted: Files, workspace: Workspace) -> None:
+        entries = list_hdfs(workspace)
+        files = {path for path, mode in entries.items() if mode.startswith("-")}
+        listing = block("Your commands left these files in the check's HDFS home:", sorted(files))
+        for path in sorted(wanted.keys() - files):
+            if path in self.hdfs:
+                raise NotYet(f"{code(path)} is gone, but should have stayed.", listing)
+            raise NotYet(f"There is no file {code(path)} in HDFS.", listing)
+        for path in [*sorted(files - wanted.keys()), *(entries.keys() & set(self.gone))]:
+            still = path in self.hdfs or path in self.gone
+            raise NotYet(f"{code(path)} should {'be gone' if still else 'not be there'}.", listing)
+        for path, mode in self.modes.items():
+            if entries[path][1:10] != mode:
+                raise NotYet(f"{code(path)} has the mode {code(entries[path][1:])}, not `{mode}`.")
+        for path, text in download_hdfs(workspace).items():
+            if text != wanted[path]:
+                raise NotYet(f"{code(path)} is in HDFS, but holds the wrong text.")
+        for path, layout in self.layouts.items():
+            full = f"/user/{workspace.hdfs_user}/{path}"
+            stat = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, superuser=True)
+            _require_layout(path, Layout(*map(int, stat.split())), layout)
+
+
+def list_hdfs(workspace: Workspace) -> dict[str, str]:
+    """Modes by path. As the superuser, since the answer may have locked or removed its home."""
+    home = f"/user/{workspace.hdfs_user}"
+    workspace.ask("hdfs", "dfs", "-mkdir", "-p", home, superuser=True)
+    rows = workspace.ask("hdfs", "dfs", "-ls", "-R", home, superuser=True).splitlines()
+    fields = [row.split(maxsplit=7) for row in rows]
+    return {row[7].removeprefix(f"{home}/"): row[0] for row in fields}
+
+
+def download_hdfs(workspace: Workspace) -> dict[str, str]:
+    home = f"/user/{workspace.hdfs_user}"
+    workspace.ask("hdfs", "dfs", "-get", home, "download", superuser=True)
+    folder = workspace.root / "download"
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {str(file.relative_to(folder)): file.read_text(errors="replace") for file in files}
+
+
+def _require_layout(path: str, found: Layout, wanted: Layout) -> None:
+    if found.block_bytes != wanted.block_bytes:
+        cause = "Is the setting spelled `dfs.blocksize`? Hadoop ignores a name that it does not know."
+        if found.block_bytes != 128 * _MB:
+            cause = "To Hadoop a megabyte is 1024 × 1024 bytes, and `m` stands for that."
+        raise NotYet(
+            f"{code(path)} has a block size of {found.block_bytes:,} bytes, not "
+            f"{wanted.block_bytes // _MB} MB ({wanted.block_bytes:,}). {cause}"
+        )
+    if found.replicas != wanted.replicas:
+        raise NotYet(
+            f"{code(path)} has a replication of {found.replicas}, not {wanted.replicas}. "
+            "The setting for that is `dfs.replication`."
+        )

@@ -1,0 +1,216 @@
+"""Kinds whose answer is a streaming script. They run through pipes, as Hadoop runs them."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from random import Random
+
+from hadooplab.checks import records
+from hadooplab.checks.cells import Answer
+from hadooplab.checks.kind import Kind
+from hadooplab.checks.records import Fault
+from hadooplab.checks.shrink import shrink
+from hadooplab.checks.verdict import NotYet, block, code, prose
+from hadooplab.checks.workspace import Workspace
+from hadooplab.engines.hadoop import streaming
+from hadooplab.sandbox.worker import Outcome
+
+type Lines = Sequence[str]
+type Oracle = Callable[[Lines], Iterable[str]]
+
+_SECONDS = 10
+_MEMORY_RECORDS = 20_000
+_MEMORY_GROWTH_BYTES = 100_000
+_PEAK_MEMORY = (
+    "import atexit, runpy, sys, tracemalloc; tracemalloc.start(); "
+    "atexit.register(lambda: print('\\npeak', tracemalloc.get_traced_memory()[1], file=sys.stderr)); "
+    "runpy.run_path(sys.argv.pop(), run_name='__main__')"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script(Kind):
+    file: str
+    inputs: Callable[[Random], Lines]
+    expected: Oracle
+    mistakes: Mapping[str, Oracle] = field(default_factory=dict)
+    """A diagnosis, and what a script with that mistake prints."""
+    normalise: Callable[[Lines], Lines] = list
+    """Applied to every output before it is compared, where several are right."""
+
+    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
+        lines = list(self.inputs(random))
+        self._require_right(lines, answer, workspace)
+        return f"Your {self.label} was right on {len(lines):,} lines that it had not seen."
+
+    def _require_right(self, lines: list[str], answer: Answer, workspace: Workspace) -> Outcome:
+        files = answer.files() | {self.file: file_text(answer, self.file)}
+        if problem := streaming.script_fault(self.file, files[self.file].encode(errors="replace")):
+            raise NotYet(prose(problem))
+
+        @cache
+        def run(given: tuple[str, ...]) -> Outcome:
+            workspace.write(files)
+            (workspace.folder / self.file).chmod(0o700)  # as YARN does
+            stdin = streaming.as_text(given)
+            return workspace.run([f"./{self.file}"], stdin=stdin, seconds=_SECONDS)
+
+        def fault_on(given: Lines) -> Fault | None:
+            return self._diagnose(given, run(tuple(given)))
+
+        for case in (lines, []):
+            if first := fault_on(case):
+                name = first.name
+                small = self._shrink(case, lambda less: bool((f := fault_on(less)) and f.name == name))
+                raise self._verdict(fault_on(small) or first, small, run(tuple(small)))
+        return run(tuple(lines))
+
+    def _shrink(self, lines: list[str], still_fails: Callable[[list[str]], bool]) -> list[str]:
+        return shrink(lines, still_fails)
+
+    def _diagnose(self, given: Lines, outcome: Outcome) -> Fault | None:
+        if outcome.code:
+            error = (outcome.stderr.strip().splitlines() or [""])[-1].partition(":")[0]
+            return Fault(f"crash {error}", f"Your {self.label} crashed.")
+        printed = streaming.lines_of(outcome.stdout)
+        got, wanted = self.normalise(printed), self._reference(self.expected, given)
+        if records.same(got, wanted):
+            return None
+        for diagnosis, mistaken in self.mistakes.items():
+            if got and records.same(got, self._reference(mistaken, given)):
+                return Fault(diagnosis, diagnosis)
+        return (
+            self._own_fault(got, wanted, given)
+            or records.format_fault(self.label, printed, wanted)
+            or records.difference(self.label, got, wanted)
+        )
+
+    def _own_fault(self, got: Lines, wanted: Lines, given: Lines) -> Fault | None:
+        return None
+
+    def _reference(self, oracle: Oracle, given: Lines) -> Lines:
+        return self.normalise(list(oracle(given)))
+
+    def _verdict(self, fault: Fault, given: Lines, outcome: Outcome) -> NotYet:
+        if outcome.code:
+            error = streaming.last_traceback(outcome.stderr) or outcome.stderr.strip()
+            said = error.splitlines()[-12:] or [f"(exit code {outcome.code}, and no message)"]
+            if "SyntaxError" in error or "IndentationError" in error:
+                return NotYet(block(f"Python cannot read your {self.label}:", said))
+            return NotYet(fault.cause, block("It was given", given), block("It said", said))
+        return NotYet(
+            fault.cause,
+            block("It was given", given),
+            block("It printed", streaming.lines_of(outcome.stdout)),
+            block("It should print", list(self.expected(given))),
+            fault.question,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mapper(Script):
+    label = "mapper"
+
+    def _shrink(self, lines: list[str], still_fails: Callable[[list[str]], bool]) -> list[str]:
+        lines = shrink(lines, still_fails)
+        if len(lines) != 1:
+            return lines
+        return [" ".join(shrink(lines[0].split(" "), lambda less: still_fails([" ".join(less)])))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeanMapper(Mapper):
+    """A counting mapper that is also judged on the bytes that it sends to the shuffle."""
+
+    max_share: float
+    """Of the bytes that `expected` prints."""
+    normalise: Callable[[Lines], Lines] = field(default=lambda lines: _totals(lines))
+
+    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
+        lines = list(self.inputs(random))
+        sent = len(self._require_right(lines, answer, workspace).stdout.encode())
+        plain = len(streaming.as_text(self.expected(lines)).encode())
+        cost = (
+            f"On {len(lines):,} lines your mapper sent {sent:,} bytes to the shuffle: "
+            f"{sent / plain:.0%} of the plain mapper's {plain:,}."
+        )
+        if sent > plain * self.max_share:
+            raise NotYet(f"The totals are right. {cost} The goal is {self.max_share:.0%} or less.")
+        return cost
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reducer(Script):
+    label = "reducer"
+
+    constant_memory: bool = False
+
+    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
+        lines = list(self.inputs(random))
+        random.shuffle(lines)  # Hadoop promises no order among a key's values
+        lines = streaming.shuffle(lines)
+        self._require_right(lines, answer, workspace)
+        tried = f"Your reducer was right on {len(lines):,} records that it had not seen"
+        if not self.constant_memory:
+            return f"{tried}."
+        self._require_constant_memory(lines, answer, workspace)
+        return f"{tried}, and its memory did not grow with its input."
+
+    def _own_fault(self, got: Lines, wanted: Lines, given: Lines) -> Fault | None:
+        return records.reducer_fault(got, wanted, given)
+
+    def _require_constant_memory(self, lines: Lines, answer: Answer, workspace: Workspace) -> None:
+        def peak(given: Lines) -> int:
+            workspace.write({self.file: answer.cell.body})
+            command = [sys.executable, "-c", _PEAK_MEMORY, self.file]
+            outcome = workspace.run(command, stdin=streaming.as_text(given), seconds=_SECONDS)
+            figure = outcome.stderr.rpartition("\npeak ")[2].strip()
+            if outcome.code or not figure.isdigit():
+                raise NotYet(block("On a larger input your reducer failed:", outcome.stderr.splitlines()[-4:]))
+            return int(figure)
+
+        key, _, value = lines[0].partition("\t")
+        # Enough to fill the streams' own buffers, which are no fault of the reducer's.
+        baseline = peak([f"{key}{number // 2:05}\t{value}" for number in range(_MEMORY_RECORDS // 4)])
+        shapes = {
+            "different keys": [f"{key}{number:05}\t{value}" for number in range(_MEMORY_RECORDS)],
+            "values of one key": [lines[0]] * _MEMORY_RECORDS * 2,
+        }
+        for shape, given in shapes.items():
+            if (growth := peak(given) - baseline) > _MEMORY_GROWTH_BYTES:
+                raise NotYet(
+                    "The results are right, but your reducer's memory grows with its input: "
+                    f"{len(given):,} {shape} cost it {growth // 1000:,} kB more than a short input.",
+                    "A real reducer may be sent billions. Its input is sorted, so how little "
+                    "does it need to remember?",
+                )
+
+
+def by_key(reduce: Callable[[str, list[str]], object]) -> Oracle:
+    """An oracle for a reducer, from what it makes of one key's values. None prints nothing."""
+
+    def oracle(lines: Lines) -> Iterable[str]:
+        for key, group in groupby(lines, streaming.key_of):
+            if (result := reduce(key, [line.partition("\t")[2] for line in group])) is not None:
+                yield f"{key}\t{result}"
+
+    return oracle
+
+
+def file_text(answer: Answer, name: str) -> str:
+    if answer.cell.written_file != name or answer.cell.appends:
+        raise NotYet(f"The cell's very first line must be {code(f'%%writefile {name}')}.")
+    return answer.cell.body
+
+
+def _totals(lines: Lines) -> Lines:
+    totals: Counter[str] = Counter()
+    for line in lines:
+        key, _, count = line.partition("\t")
+        if not count.isdecimal() or len(count) > 18:
+            return lines
+        totals[key] += int(count)
+    return [f"{key}\t{total}" for key, total in totals.items()]

@@ -1,0 +1,72 @@
+"""Verdicts as plain data. Messages are Markdown, in which a learner's text is always code."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+type Status = Literal["passed", "failed", "not_attempted", "not_graded", "needs_review"]
+
+_SHOWN_LINES = 12
+_SHOWN_WIDTH = 200
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str
+    status: Status
+    points: float
+    max_points: float
+    message: str
+
+    @property
+    def settled(self) -> bool:
+        """Nothing is left to fix. An optional exercise carries no points, and may stay blank."""
+        return self.status == "passed" or (self.status == "not_attempted" and not self.max_points)
+
+
+class NotYet(Exception):
+    """Raised by a kind when the answer is wrong. Its arguments are the message's paragraphs."""
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, self.args))
+
+
+def code(text: object) -> str:
+    shown = _visible(str(text)).replace("\n", "↵") or " "
+    fence = "`" * (_longest_backticks(shown) + 1)
+    padding = " " if "`" in shown else ""
+    return f"{fence}{padding}{shown}{padding}{fence}"
+
+
+def block(title: str, lines: Sequence[str]) -> str:
+    if not lines:
+        return f"{title} nothing."
+    shown = [_visible(line) or "(an empty line)" for line in lines[:_SHOWN_LINES]]
+    if len(lines) > _SHOWN_LINES:
+        shown.append(f"… and {len(lines) - _SHOWN_LINES:,} more lines")
+    text = "\n".join(shown)
+    fence = "`" * max(3, _longest_backticks(text) + 1)
+    return f"{title}\n{fence}\n{text}\n{fence}"
+
+
+def prose(note: str) -> str:
+    """A diagnosis written for the terminal, which may quote the learner."""
+    first, *rest = note.strip().splitlines() or [""]
+    # Such a note ends with the command that fixes things.
+    text, _, fix = first.rpartition(": ") if ": " in first else (first, "", "")
+    escaped = "`".join(
+        part if at % 2 else re.sub(r"[\\*_\[\]<&]", r"\\\g<0>", part)
+        for at, part in enumerate(text.split("`"))
+    )
+    sentence = f"{escaped}: {code(fix)}" if fix else escaped
+    return block(sentence, rest) if rest else sentence
+
+
+def _visible(line: str) -> str:
+    clipped = line if len(line) <= _SHOWN_WIDTH else f"{line[:_SHOWN_WIDTH]}…"
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", lambda found: repr(found[0])[1:-1], clipped)
+
+
+def _longest_backticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

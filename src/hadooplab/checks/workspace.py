@@ -1,0 +1,121 @@
+"""A fresh folder and HDFS home for one run of one answer."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hadooplab.checks.verdict import NotYet
+from hadooplab.engines import api
+from hadooplab.engines.hadoop.launcher import NO_START
+from hadooplab.sandbox import client, worker
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import Places
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    environment: Mapping[str, str]
+
+    @property
+    def folder(self) -> Path:
+        """Where the answer runs. The check keeps its own files beside it, in `root`."""
+        return self.root / "work"
+
+    def write(self, files: Mapping[str, str], folder: Path | None = None) -> None:
+        for name, text in files.items():
+            path = (folder or self.folder) / name
+            # A learner's cells may use one name for a file and for a folder.
+            with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text, errors="replace")
+
+    def run(self, command: Sequence[str], *, stdin: str = "", seconds: float) -> worker.Outcome:
+        """Run learner's code. Overrunning a limit is its fault, and ends the check."""
+        self.folder.mkdir(exist_ok=True)  # an earlier run may have deleted it
+        outcome = worker.run(command, self.folder, self.environment, stdin=stdin, seconds=seconds)
+        if outcome.overran == "time":
+            raise NotYet(
+                f"Your answer was still running after {seconds:g} seconds, so it was stopped. "
+                "Look for a loop that never ends, or a command that waits for ever."
+            )
+        if outcome.overran == "output":
+            raise NotYet(
+                f"Your answer printed {worker.MAX_FILE_MB} MB, so it was stopped. "
+                "Look for a loop that never ends."
+            )
+        return outcome
+
+    def ask(self, *command: str, superuser: bool = False) -> str:
+        """Run one of our own commands. Its failure is never the learner's."""
+        environment = dict(self.environment)
+        if superuser:
+            del environment["HADOOP_USER_NAME"]
+        done = subprocess.run(
+            command, cwd=self.root, env=environment, capture_output=True, text=True, input=""
+        )
+        if done.returncode:
+            raise LabError(f"`{' '.join(command)}` failed: {done.stderr.strip()[-500:]}")
+        return done.stdout
+
+    @property
+    def hdfs_user(self) -> str:
+        return self.environment["HADOOP_USER_NAME"]
+
+
+@contextmanager
+def fresh_workspace(services: Sequence[str] = ()) -> Iterator[Workspace]:
+    with ExitStack() as stack:
+        scratch = tempfile.TemporaryDirectory(prefix="check-", ignore_cleanup_errors=True)
+        root = Path(stack.enter_context(scratch))
+        (root / "work").mkdir()
+        client.write_python(root / "bin")
+        # Built from nothing, so that a verdict does not depend on who runs the check.
+        environment = {
+            "PATH": os.pathsep.join([str(root / "bin"), "/usr/local/bin", os.defpath]),
+            "HOME": str(root / "work"),
+            "LC_ALL": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "PYTHONHASHSEED": "0",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+            NO_START: "1",
+        }
+        if not services:
+            yield Workspace(root, environment)
+            return
+        user = stack.enter_context(_spare_user())
+        environment = api.backend().environment(environment)
+        workspace = Workspace(root, environment | {"HADOOP_USER_NAME": user, "USER": user})
+        home = f"/user/{user}"
+        # As an ordinary user, the answer cannot change the learner's own files in HDFS.
+        for step in (["-rm", "-r", "-f"], ["-mkdir", "-p"], ["-chown", user]):
+            workspace.ask("hdfs", "dfs", *step, home, superuser=True)
+        try:
+            yield workspace
+        finally:
+            with suppress(LabError):
+                workspace.ask("hdfs", "dfs", "-rm", "-r", "-f", home, superuser=True)
+
+
+@contextmanager
+def _spare_user() -> Iterator[str]:
+    """Names are reused, since Hadoop keeps folders for every user that it has seen."""
+    for number in itertools.count(1):
+        lock = FileLock(Places.from_environment().home / f"locks/check-{number}")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            continue
+        try:
+            yield f"check-{number}"
+        finally:
+            lock.release()
+        return

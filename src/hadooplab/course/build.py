@@ -1,0 +1,90 @@
+"""Lesson sources into notebooks. The same source always gives the same bytes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from hadooplab.checks.cells import exercise_id, same_code
+from hadooplab.course.course import Course
+from hadooplab.course.lesson import Exercise, Lesson
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import short_hash, write_atomically
+
+_PARAMETERS = """\
+student = ""  # your id, if a teacher gave you one
+seed = 0  # change it for other generated data
+scale = 1.0  # the size of generated data"""
+
+_SET_UP = """\
+import hadooplab
+from hadooplab import check, hint, progress, solution
+
+hadooplab.start_lesson("{}", student, seed, scale)"""
+
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def notebook_text(lesson: Lesson, *, solved: bool = False) -> str:
+    notebook = new_notebook(cells=list(_cells(lesson, solved)))
+    notebook.metadata.update(kernelspec=_KERNEL, language_info={"name": "python"})
+    seen: set[str] = set()
+    for cell in notebook.cells:
+        # Ids follow content, so that a change to one cell is a small diff.
+        name = exercise_id(cell.source) if cell.cell_type == "code" else None
+        cell.id = name or short_hash(cell.source)
+        while cell.id in seen:
+            cell.id = short_hash(cell.id)
+        seen.add(cell.id)
+    return f"{nbformat.writes(notebook)}\n"
+
+
+def build(course: Course, folder: Path, *, solved: bool = False) -> Iterator[Path]:
+    """Yields each file, once it is written. A notebook that was worked in is backed up first."""
+    if solved and folder.resolve() == course.root / "notebooks":
+        raise LabError("That would put the model answers into the learners' notebooks.")
+    for lesson in course.lessons():
+        file = folder / f"{lesson.id}.ipynb"
+        text = notebook_text(lesson, solved=solved)
+        if file.exists() and (old := file.read_text(errors="replace")) != text and _used(old, lesson):
+            backup = folder / "work/backups" / f"{file.name}.{short_hash(old)}"
+            write_atomically(backup, old)
+            yield backup
+        write_atomically(file, text, 0o644)
+        yield file
+
+
+def _used(text: str, lesson: Lesson) -> bool:
+    try:
+        cells = [cell for cell in nbformat.reads(text, 4).cells if cell.cell_type == "code"]
+    except ValueError, nbformat.ValidationError:
+        return True
+    starters = {name: exercise.starter for name, exercise in lesson.exercises.items()}
+    return any(
+        cell.execution_count
+        or not same_code(cell.source, starters.get(exercise_id(cell.source) or "", cell.source))
+        for cell in cells
+    )
+
+
+def _cells(lesson: Lesson, solved: bool) -> Iterator[nbformat.NotebookNode]:
+    for position, part in enumerate(lesson.parts):
+        if isinstance(part, Exercise):
+            # A broken answer must fail its check, and no other cell.
+            yield _code(part.model if solved else part.starter, "raises-exception")
+            yield _code(f'check("{part.id}")')
+        elif part.type == "code":
+            yield _code(part.source)
+        else:
+            yield new_markdown_cell(part.source)
+        if position == 0:
+            yield _code(_PARAMETERS, "parameters")
+            yield _code(_SET_UP.format(lesson.id))
+
+
+def _code(source: str, *tags: str) -> nbformat.NotebookNode:
+    # Checks decide the grade; what a cell prints differs from run to run.
+    cell: nbformat.NotebookNode = new_code_cell(source)
+    cell.metadata.tags = [*tags, "nbval-ignore-output"]
+    return cell

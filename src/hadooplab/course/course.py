@@ -1,0 +1,51 @@
+"""A course folder: finding its lessons."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hadooplab.checks.cells import MARKER
+from hadooplab.course.lesson import Lesson, read_lesson
+from hadooplab.datasets.files import BUNDLED
+from hadooplab.sandbox.errors import LabError
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @classmethod
+    def current(cls) -> Course:
+        course = cls(Path(os.environ.get("HADOOPLAB_COURSE") or BUNDLED).expanduser().resolve())
+        if not course.ids():
+            raise LabError(
+                f"There are no lessons in {course.root}: it has no solutions/NN_name/lesson.md. "
+                "Check HADOOPLAB_COURSE."
+            )
+        return course
+
+    def ids(self) -> list[str]:
+        return sorted(source.parent.name for source in self.root.glob("solutions/*/lesson.md"))
+
+    def lesson(self, lesson_id: str) -> Lesson:
+        if lesson_id not in self.ids():
+            raise LabError(f"There is no lesson {lesson_id!r}. There are: {', '.join(self.ids())}.")
+        return read_lesson(self.root / "solutions" / lesson_id)
+
+    def lessons(self) -> list[Lesson]:
+        lessons = list(map(self.lesson, self.ids()))
+        uses = Counter(name for lesson in lessons for name in lesson.exercises)
+        if repeated := [name for name, count in uses.items() if count > 1]:
+            raise LabError(f"Two lessons have an exercise called {repeated[0]}.")
+        return lessons
+
+    def lesson_with(self, exercise_ids: Iterable[str]) -> str | None:
+        """The lesson that holds most of these exercises."""
+        wanted = set(exercise_ids)
+        shared = {}
+        for lesson_id in self.ids():
+            text = (self.root / "solutions" / lesson_id / "lesson.md").read_text(errors="replace")
+            shared[lesson_id] = len(wanted & set(MARKER.findall(text)))
+        return max(shared, key=shared.__getitem__) if any(shared.values()) else None

@@ -1,0 +1,33 @@
+"""The files that the package carries, and putting data sets into a lesson's folder."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from hadooplab.sandbox import machine
+
+lazy from hadooplab.datasets import sensors
+
+_PACKAGE = Path(__file__).parents[1]
+BUNDLED = _PACKAGE / "_course" if (_PACKAGE / "_course").is_dir() else _PACKAGE.parents[1]
+"""Holds data/ and solutions/: inside a wheel, or at the top of a clone."""
+
+
+def _books(folder: Path, seed: int, scale: float) -> None:
+    (folder / "books").mkdir(exist_ok=True)
+    for book in (BUNDLED / "data/books").iterdir():
+        if not (folder / "books" / book.name).exists():
+            shutil.copyfile(book, folder / "books" / book.name)
+
+
+def _sensors(folder: Path, seed: int, scale: float) -> None:
+    file, stamp = folder / "sensors.csv", folder / ".sensors.made-from"
+    recipe = f"seed {seed}, scale {float(scale)}"
+    if not (file.exists() and stamp.exists() and stamp.read_text() == recipe):
+        machine.require_space(folder, round(70 * scale))
+        stamp.unlink(missing_ok=True)
+        sensors.write(file, seed, max(1, round(sensors.FULL_ROWS * scale)))
+        stamp.write_text(recipe)
+
+
+DATASETS: dict[str, Callable[[Path, int, float], None]] = {"books": _books, "sensors": _sensors}

@@ -1,0 +1,28 @@
+"""Reading the report of `hdfs fsck PATH -files -blocks -locations`."""
+
+import re
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Block:
+    size: int
+    addresses: list[str]
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: str
+    size: int
+    blocks: list[Block] = field(default_factory=list)
+
+
+def stored_files(report: str) -> list[StoredFile]:
+    files: list[StoredFile] = []
+    for line in report.splitlines():
+        if found := re.match(r"(/.*) (\d+) bytes, (?:replicated|erasure-coded)", line):
+            files.append(StoredFile(found[1], int(found[2])))
+        elif found := re.match(r"\d+\. BP-\S+ len=(\d+)", line):
+            addresses = re.findall(r"DatanodeInfoWithStorage\[([^,]+),", line)
+            files[-1].blocks.append(Block(int(found[1]), addresses))
+    return files

@@ -1,0 +1,37 @@
+"""From a notebook's cells to verdicts. A live notebook and a saved one both come this way."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hadooplab.checks.cells import Answer, exercise_id, same_code, written_files
+from hadooplab.checks.kind import judge
+from hadooplab.checks.verdict import Verdict
+from hadooplab.course.lesson import Lesson
+
+
+def personal_seed(student: object, seed: object) -> int:
+    return int.from_bytes(hashlib.sha256(f"{student}\n{seed}".encode()).digest()[:8])
+
+
+def grade_exercise(lesson: Lesson, name: str, cells: Sequence[str], seed: int) -> Verdict:
+    """`cells` is the text of each code cell, in order."""
+    exercise = lesson.exercises[name]
+    cells = [text.replace("\r\n", "\n").replace("\r", "\n") for text in cells]
+    places = [at for at, text in enumerate(cells) if exercise_id(text) == name]
+    if not places:
+        message = f"No code cell holds the comment `exercise: {name}`, which marks the answer."
+        return Verdict(name, "not_attempted", 0, exercise.kind.points, message)
+    at = places[-1]
+    if same_code(cells[at], exercise.starter):
+        message = "The answer cell is still as it was handed out."
+        verdict = Verdict(name, "not_attempted", 0, exercise.kind.points, message)
+    else:
+        supplied = written_files([lesson.exercises[n].model for n in exercise.kind.builds_on])
+        others = [text if index not in places else "" for index, text in enumerate(cells)]
+        answer = Answer(cells[at], others[:at], others[at + 1 :], supplied)
+        verdict = judge(name, exercise.kind, answer, seed)
+    if len(places) > 1:
+        note = f"{len(places)} cells are marked as this answer. The last one counts."
+        return replace(verdict, message=f"{verdict.message}\n\n{note}")
+    return verdict

@@ -1,0 +1,122 @@
+"""What a learner calls: check, hint, solution and progress."""
+
+from collections.abc import Callable
+
+from IPython.display import display
+
+from hadooplab.checks.verdict import Verdict
+from hadooplab.course.lesson import Exercise
+from hadooplab.grading import progress as saved_progress
+from hadooplab.grading.answers import grade_exercise
+from hadooplab.notebook import render
+from hadooplab.notebook.session import Session, current
+from hadooplab.sandbox.errors import LabError
+
+LABELS = {
+    "passed": "✔ Passed",
+    "failed": "✘ Not yet",
+    "not_attempted": "○ Not attempted",
+    "not_graded": "! Not graded",
+    "needs_review": "? For your teacher to mark",
+}
+_SLOW_KINDS = ("job",)
+
+
+class CheckFailed(LabError):
+    """Fails a batch run."""
+
+
+def check(exercise_id: str) -> None:
+    """Run your answer on data that you have not seen, and say how it did."""
+    session = current()
+    exercise = session.exercise(exercise_id)
+    waiting = render.note("not_attempted", "Checking…", "")
+    if exercise.kind.label in _SLOW_KINDS:
+        waiting = render.note("not_attempted", "Checking…", "Your job is running on YARN.")
+    output = display(waiting, raw=True, display_id=True)
+    cells = list(session.cells.values())
+    verdict = grade_exercise(session.lesson, exercise_id, cells, session.seed)
+    message = verdict.message
+    if verdict.status == "not_attempted" and session.runner == "person":
+        message += " Write your answer, run its cell, and then run this one."
+    output.update(render.note(verdict.status, f"{LABELS[verdict.status]}.", message), raw=True)
+    if session.runner == "person":
+        saved_progress.record(session.lesson.id, verdict)
+        _offer_help(session, exercise, verdict)
+    else:
+        session.batch_statuses[exercise_id] = verdict.status
+        if not verdict.settled:
+            _fail_batch(session, verdict)
+
+
+def hint(exercise_id: str) -> None:
+    """Show one more hint than last time."""
+    session = current()
+    exercise = session.exercise(exercise_id)
+    display(_hints(session, exercise), raw=True)
+    if session.runner == "person" and session.hints_shown[exercise.id] < len(exercise.hints):
+        more = {"Another hint": lambda: _hints(session, exercise)["text/html"]}
+        render.offer(more, "Run this cell again for another hint.")
+
+
+def solution(exercise_id: str, *, confirm: bool = False) -> None:
+    """Show the model answer. If you have not passed yet, it asks first."""
+    session = current()
+    exercise = session.exercise(exercise_id)
+    if confirm or session.statuses().get(exercise.id) == "passed":
+        display(_model(exercise), raw=True)
+        return
+    call = f'solution("{exercise.id}", confirm=True)'
+    question = f'You have not passed this one yet. Would `hint("{exercise.id}")` be enough?'
+    display(render.note("hint", "Sure?", question), raw=True)
+    if session.runner == "person":
+        show = {"Show the model answer": lambda: _model(exercise)["text/html"]}
+        render.offer(show, f"To see it anyway: {call}")
+
+
+def progress() -> None:
+    """Show the latest verdict on each of this lesson's exercises."""
+    session = current()
+    statuses = session.statuses()
+    rows = [
+        (name, statuses.get(name, "not_attempted"), exercise.kind.points)
+        for name, exercise in session.lesson.exercises.items()
+    ]
+    earned = sum(points for _, status, points in rows if status == "passed")
+    possible = sum(points for _, _, points in rows)
+    score = f"{earned:g} of {possible:g} points"
+    text = "\n".join([score, *(f"{LABELS[status]:<16} {name}" for name, status, _ in rows)])
+    render.show(
+        "progress", text, rows=rows, labels=LABELS, score=score, earned=earned, possible=possible
+    )
+
+
+def _offer_help(session: Session, exercise: Exercise, verdict: Verdict) -> None:
+    actions: dict[str, Callable[[], str]]
+    if verdict.status == "passed":
+        actions = {"Compare with the model answer": lambda: _model(exercise)["text/html"]}
+        render.offer(actions, f'To compare with the model answer: solution("{exercise.id}")')
+    elif verdict.status != "not_graded":
+        actions = {"Hint": lambda: _hints(session, exercise)["text/html"]}
+        render.offer(actions, f'For a hint: hint("{exercise.id}")')
+
+
+def _hints(session: Session, exercise: Exercise) -> dict[str, str]:
+    total = len(exercise.hints)
+    shown = session.hints_shown[exercise.id] = min(session.hints_shown.get(exercise.id, 0) + 1, total)
+    steps = [f"**{n}.** {text}" for n, text in enumerate(exercise.hints[:shown], 1)]
+    if shown == total:
+        steps.append(f'Still stuck? Run `solution("{exercise.id}")` in a new cell.')
+    return render.note("hint", f"Hint {shown} of {total}.", "\n\n".join(steps))
+
+
+def _model(exercise: Exercise) -> dict[str, str]:
+    return render.note("hint", "Model answer.", f"{exercise.why}\n\n````\n{exercise.model}\n````")
+
+
+def _fail_batch(session: Session, verdict: Verdict) -> None:
+    failure = CheckFailed(f"{verdict.id}: {verdict.status.replace('_', ' ')}. {verdict.message}")
+    if session.runner == "nbval":
+        raise failure
+    # An error output without an exception: papermill goes on, and fails once it has run it all.
+    session.shell.showtraceback((CheckFailed, failure, None))

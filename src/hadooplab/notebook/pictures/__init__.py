@@ -1,0 +1,1 @@
+"""Pictures drawn from what really happened on the cluster."""

@@ -1,0 +1,20 @@
+"""The sandbox's daemons, what each is for, and links to their pages."""
+
+from hadooplab.engines import api
+from hadooplab.notebook import render
+
+_DUTIES = {
+    "namenode": "HDFS: knows every file's name, and where its blocks are",
+    "datanode": "HDFS: stores blocks",
+    "resourcemanager": "YARN: decides which job gets memory and cores",
+    "nodemanager": "YARN: runs tasks on its machine",
+    "historyserver": "MapReduce: remembers finished jobs",
+}
+
+
+def show_sandbox() -> None:
+    """List the daemons, with a link to each one's web page."""
+    daemons = api.status().services
+    rows = [(daemon, _DUTIES.get(daemon.name.partition("-")[0], "")) for daemon in daemons]
+    text = "\n".join(f"{daemon.name:<16} {daemon.state:<8} {daemon.url or ''}" for daemon in daemons)
+    render.show("sandbox", text, rows=rows)

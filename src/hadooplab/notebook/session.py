@@ -1,0 +1,119 @@
+"""One lesson, open in one kernel."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+from IPython.core.getipython import get_ipython
+
+from hadooplab.checks.cells import exercise_id
+from hadooplab.checks.verdict import Status
+from hadooplab.course.course import Course
+from hadooplab.course.lesson import Exercise, Lesson
+from hadooplab.datasets.files import DATASETS
+from hadooplab.engines import api
+from hadooplab.grading import progress
+from hadooplab.grading.answers import personal_seed
+from hadooplab.notebook import shell_cells
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import Places
+
+type Runner = Literal["person", "nbval", "papermill"]
+
+MAX_SCALE = 1000
+
+
+@dataclass
+class Session:
+    shell: Any
+    origin: Path
+    lesson: Lesson
+    seed: int
+    cells: dict[str, str] = field(default_factory=dict)
+    """The text of the cells that ran, in the order in which each last did."""
+    hints_shown: dict[str, int] = field(default_factory=dict)
+    batch_statuses: dict[str, Status] = field(default_factory=dict)
+    locks: dict[str, FileLock] = field(default_factory=dict)
+
+    @property
+    def runner(self) -> Runner:
+        """Told apart by their execute requests: only a person can answer `input()`."""
+        kernel = getattr(self.shell, "kernel", None)
+        request = kernel.get_parent().get("content", {}) if kernel else {}
+        if request.get("allow_stdin", True):
+            return "person"
+        return "papermill" if request.get("store_history") else "nbval"
+
+    def statuses(self) -> dict[str, Status]:
+        """A batch run neither reads nor changes the progress of whoever started it."""
+        return progress.load(self.lesson.id) if self.runner == "person" else self.batch_statuses
+
+    def exercise(self, name: str) -> Exercise:
+        if name not in self.lesson.exercises:
+            names = ", ".join(self.lesson.exercises)
+            raise LabError(f"This lesson has no exercise {name!r}. It has: {names}.")
+        return self.lesson.exercises[name]
+
+    def remember(self, run: Any) -> None:
+        # nbval keeps no history, so cells are noted as they run. An edited cell replaces itself.
+        text = run.raw_cell
+        if run.cell_id:
+            self.cells.pop(run.cell_id, None)
+        # A kernel is not told of deleted cells, so an earlier answer may be one that is gone.
+        if name := exercise_id(text):
+            self.cells = {key: old for key, old in self.cells.items() if exercise_id(old) != name}
+        self.cells[run.cell_id or os.urandom(8).hex()] = text
+
+
+_session: Session | None = None
+
+
+def current() -> Session:
+    if _session is None:
+        raise LabError("Run the set-up cell near the top of the notebook first.")
+    return _session
+
+
+def start_lesson(lesson_id: str, student: object = "", seed: object = 0, scale: float = 1) -> None:
+    """Enter the lesson's work folder, put its data there, and start what it needs."""
+    global _session
+    shell = get_ipython()
+    if shell is None:
+        raise LabError("start_lesson() is for notebooks. Open one with `hadooplab lab`.")
+    if not isinstance(scale, int | float) or not 0 < scale <= MAX_SCALE:
+        raise LabError(f"scale is {scale!r}. It must be a number above 0, up to {MAX_SCALE}.")
+    course = Course.current()
+    lesson = course.lesson(lesson_id)
+    if _session is None:
+        _session = Session(shell, Path.cwd(), lesson, 0)
+        shell.events.register("pre_run_cell", _session.remember)
+        shell_cells.install(shell)
+    _session.lesson, _session.seed = lesson, personal_seed(student, seed)
+    places = Places.from_environment()
+    if _session.runner != "person":
+        # Two batch runs of one lesson would share its folders in HDFS, so they take turns.
+        lock = FileLock(places.home / "locks" / lesson.id)
+        _session.locks.setdefault(lesson.id, lock).acquire()
+    environment = api.environment() if lesson.services else {**os.environ, **places.variables()}
+    if "HADOOPLAB_COURSE" in environment:
+        environment["HADOOPLAB_COURSE"] = str(course.root)  # it may have been a relative path
+    for stale in os.environ.keys() - environment.keys():
+        del os.environ[stale]
+    os.environ.update(environment)
+    _enter_folder(_session, scale)
+    if lesson.services:
+        api.up(*lesson.services)
+    print(f"Ready. You are in the folder work/{lesson.id}, beside this notebook.")
+
+
+def _enter_folder(session: Session, scale: float) -> None:
+    folder = session.origin / "work" / session.lesson.id
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        os.chdir(folder)
+        for name in session.lesson.data:
+            DATASETS[name](folder, session.seed, scale)
+    except OSError as error:
+        raise LabError(f"Cannot write the lesson's files to {folder}: {error.strerror}.") from error
