@@ -22,7 +22,7 @@ class Kind(ABC):
     points: float = 1
     """0 makes the exercise optional."""
     builds_on: tuple[str, ...] = ()
-    """Exercises whose files the check supplies, so that a mistake in them costs once."""
+    """Files that the check supplies as the solved lesson writes them, so a mistake costs once."""
 
     @abstractmethod
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:

@@ -40,6 +40,8 @@ class Script(Kind):
     """A diagnosis, and what a script with that mistake prints."""
     normalise: Callable[[Lines], Lines] = list
     """Applied to every output before it is compared, where several are right."""
+    otherwise: str = ""
+    """With `normalise`: the diagnosis when no other fits, since no one record is to blame."""
 
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
         lines = list(self.inputs(random))
@@ -85,6 +87,7 @@ class Script(Kind):
         return (
             self._own_fault(got, wanted, given)
             or records.format_fault(self.label, printed, wanted)
+            or (Fault("other", self.otherwise) if self.otherwise else None)
             or records.difference(self.label, got, wanted)
         )
 
@@ -105,7 +108,8 @@ class Script(Kind):
             fault.cause,
             block("It was given", given),
             block("It printed", streaming.lines_of(outcome.stdout)),
-            block("It should print", list(self.expected(given))),
+            # Where the form of the records is the puzzle, ours would give the answer away.
+            "" if self.otherwise else block("It should print", list(self.expected(given))),
             fault.question,
         )
 

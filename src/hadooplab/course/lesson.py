@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from hadooplab.checks.cells import exercise_id
+from hadooplab.checks.cells import exercise_id, written_files
 from hadooplab.checks.kind import Kind
 from hadooplab.datasets.files import DATASETS
 from hadooplab.sandbox.errors import LabError
@@ -43,6 +43,11 @@ class Lesson:
     @property
     def exercises(self) -> dict[str, Exercise]:
         return {part.id: part for part in self.parts if isinstance(part, Exercise)}
+
+    @property
+    def model_files(self) -> dict[str, str]:
+        """What the solved lesson's %%writefile cells write."""
+        return written_files([p.model if isinstance(p, Exercise) else p.source for p in self.parts])
 
 
 def read_lesson(folder: Path) -> Lesson:
@@ -102,7 +107,7 @@ def _require_complete(lesson: Lesson) -> None:
             "a model answer": exercise.model,
             "a hint": exercise.hints and all(exercise.hints),
             "a 'Why: ' line": exercise.why,
-            "what it builds on": set(exercise.kind.builds_on) <= lesson.exercises.keys(),
+            "a cell that writes what it builds on": set(exercise.kind.builds_on) <= lesson.model_files.keys(),
         }
         for what, present in needs.items():
             if not present:

@@ -21,3 +21,8 @@ def passage(random: Random, lines: int) -> list[str]:
 def invented_word(random: Random) -> str:
     """Three syllables, such as "bolimu"."""
     return "".join(random.choice("bdfgklmnprstvz") + random.choice("aeiou") for _ in range(3))
+
+
+def sample_files(random: Random, folder: str, names: list[str], lines: int = 40) -> dict[str, str]:
+    """A passage for each name, by its path: folder/name.txt."""
+    return {f"{folder}/{name}.txt": "\n".join(passage(random, lines)) + "\n" for name in names}

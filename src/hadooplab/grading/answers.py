@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hadooplab.checks.cells import Answer, exercise_id, same_code, written_files
+from hadooplab.checks.cells import Answer, exercise_id, same_code
 from hadooplab.checks.kind import judge
 from hadooplab.checks.verdict import Verdict
 from hadooplab.course.lesson import Lesson
@@ -27,7 +27,7 @@ def grade_exercise(lesson: Lesson, name: str, cells: Sequence[str], seed: int) -
         message = "The answer cell is still as it was handed out."
         verdict = Verdict(name, "not_attempted", 0, exercise.kind.points, message)
     else:
-        supplied = written_files([lesson.exercises[n].model for n in exercise.kind.builds_on])
+        supplied = {file: lesson.model_files[file] for file in exercise.kind.builds_on}
         others = [text if index not in places else "" for index, text in enumerate(cells)]
         answer = Answer(cells[at], others[:at], others[at + 1 :], supplied)
         verdict = judge(name, exercise.kind, answer, seed)
