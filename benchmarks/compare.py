@@ -30,7 +30,9 @@ SCRIPTS = {
         "    print(word, sum(int(pair[1]) for pair in group), sep='\\t')"
     ),
 }
-JOB = shlex.split("-files mapper.py,reducer.py -output counts -mapper mapper.py -reducer reducer.py")
+JOB = shlex.split(
+    "-files mapper.py,reducer.py -output counts -mapper mapper.py -reducer reducer.py"
+)
 
 type Command = Callable[..., str]
 type Times = dict[str, list[float]]
@@ -109,7 +111,9 @@ def summary(seconds: list[float]) -> str:
 
 @click.command(help=__doc__)
 @click.option("--rounds", default=3, show_default=True, help="Fresh clusters on each side.")
-@click.option("--copies", default=0, help="Also count this many copies of the books; 52 make 66 MB.")
+@click.option(
+    "--copies", default=0, help="Also count this many copies of the books; 52 make 66 MB."
+)
 def main(rounds: int, copies: int) -> None:
     stock: Times = defaultdict(list)
     ours: Times = defaultdict(list)

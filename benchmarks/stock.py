@@ -18,7 +18,10 @@ YARN_DAEMONS = (
 )
 ADDRESSES = (
     "dfs.namenode.http-address",
-    *(f"yarn.resourcemanager.{p}address" for p in ("", "scheduler.", "resource-tracker.", "admin.", "webapp.")),
+    *(
+        f"yarn.resourcemanager.{p}address"
+        for p in ("", "scheduler.", "resource-tracker.", "admin.", "webapp.")
+    ),
     *(f"yarn.nodemanager.{p}address" for p in ("", "localizer.", "webapp.")),
     *(f"mapreduce.jobhistory.{p}address" for p in ("", "admin.", "webapp.")),
 )
@@ -28,7 +31,11 @@ class StockCluster:
     def __init__(self, runtime: Runtime, folder: Path) -> None:
         self.folder = folder
         self.daemons: list[psutil.Popen] = []
-        self.environment = {**os.environ, "JAVA_HOME": str(runtime.java_home), "HADOOP_HOME": str(folder)}
+        self.environment = {
+            **os.environ,
+            "JAVA_HOME": str(runtime.java_home),
+            "HADOOP_HOME": str(folder),
+        }
         class_path = f"{folder}/conf:{runtime.jars}/*"
         flags = runtime.engine.java_flags  # only what Java 25 needs to run Hadoop at all
         self.java = [str(runtime.java), *flags, "-cp", class_path]
@@ -52,12 +59,18 @@ class StockCluster:
                 return
         raise RuntimeError(f"Stock Hadoop took no write; see {self.folder}/daemons.log")
 
-    def run(self, main: str, *arguments: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, main: str, *arguments: str, check: bool = True
+    ) -> subprocess.CompletedProcess[str]:
         command = [*self.java, PREFIX + main, *arguments]
-        return subprocess.run(command, env=self.environment, capture_output=True, text=True, check=check)
+        return subprocess.run(
+            command, env=self.environment, capture_output=True, text=True, check=check
+        )
 
     def stop(self) -> None:
-        processes = [p for daemon in self.daemons for p in (daemon, *daemon.children(recursive=True))]
+        processes = [
+            p for daemon in self.daemons for p in (daemon, *daemon.children(recursive=True))
+        ]
         for process in processes:
             process.kill()
         psutil.wait_procs(processes, 10)

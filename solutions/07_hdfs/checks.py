@@ -137,7 +137,10 @@ EXERCISES = {
     "disk-used": Prediction(
         expected=132,
         mistakes=[
-            (256, "That counts the second block as a full 64 MB. Look at the picture's last block."),
+            (
+                256,
+                "That counts the second block as a full 64 MB. Look at the picture's last block.",
+            ),
             (66, "That is one copy. Each block is stored twice."),
             (128, "That leaves out the 2 MB that do not fit in the first block."),
             (198, "A replication of 2 means two copies in all, not two more."),
@@ -150,7 +153,10 @@ EXERCISES = {
         expected=[500, 0],
         mistakes=[
             ([1500, 0], "Right about the NameNode. But who sends the bytes to B and to C?"),
-            ([500, 500], "Right about the laptop. But does any arrow with bytes touch the NameNode?"),
+            (
+                [500, 500],
+                "Right about the laptop. But does any arrow with bytes touch the NameNode?",
+            ),
             ([500, 1500], "Right about the laptop. But who makes the copies, in the diagram?"),
             ([0, 500], "Give the laptop's number first. And the NameNode carries no contents."),
         ],

@@ -92,7 +92,11 @@ def word_count_job(random: Random) -> Scene:
     return Scene(
         hdfs=books | {"counts/part-00000": "stale\t1\n"},
         prints=word_counts(books),
-        misprints={"No reducer added the records up. Is `-reducer` missing?": sorted(ones(words(books.values())))},
+        misprints={
+            "No reducer added the records up. Is `-reducer` missing?": sorted(
+                ones(words(books.values()))
+            )
+        },
     )
 
 

@@ -14,6 +14,7 @@ from hadooplab.checks.verdict import NotYet, block, prose
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import advice
 from hadooplab.engines.hadoop.streaming import lines_of
+from hadooplab.sandbox.errors import LabError
 
 _NOISE = re.compile(r"\d{4}-\d\d-\d\d \S+ INFO |\t|packageJobJar|Caused by|Job failed as|\s*$")
 
@@ -60,6 +61,8 @@ class Shell(Kind):
         workspace.write({"cell": script}, workspace.root)
         outcome = workspace.run(["bash", *flags, "../cell"], seconds=self.seconds)
         errors, *notes = outcome.stderr.replace("../cell: ", "").split("\nhadooplab: ")
+        if "due to AM Container" in errors and "mapreduce.am." not in script:
+            raise LabError("YARN could not start the job. `hadooplab doctor` may say why.")
         # A pipeline's exit code is only its last command's, so look at what was said too.
         unstartable = advice.explain_shell(errors, workspace.folder)
         if outcome.code or unstartable:
@@ -149,14 +152,17 @@ def _require_hadoop_xml(text: str) -> None:
     except ElementTree.ParseError as error:
         line = text.splitlines()[error.position[0] - 1 :][:1]
         raise NotYet(
-            f"The file is not well-formed XML: {error}. Is every tag closed?", block("There it says", line)
+            f"The file is not well-formed XML: {error}. Is every tag closed?",
+            block("There it says", line),
         ) from None
     for setting in root:
         tags: Sequence[str] = [child.tag for child in setting]
         if setting.tag != "property" or tags.count("name") != 1 or tags.count("value") != 1:
             if {"name", "value"} <= setting.attrib.keys():
                 continue  # Hadoop's short form
-            raise NotYet("Each setting needs its own `<property>`, with one `<name>` and one `<value>`.")
+            raise NotYet(
+                "Each setting needs its own `<property>`, with one `<name>` and one `<value>`."
+            )
 
 
 def _absolute_paths_note(answer: Answer) -> str:

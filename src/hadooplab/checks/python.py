@@ -132,7 +132,9 @@ def _evaluate(
         reads_input = "EOFError" in report["error"]
         raise NotYet(
             block("Your cell stops with an error:", report["error"].splitlines()),
-            "Nobody types anything during a check, so do not call `input()`." if reads_input else "",
+            "Nobody types anything during a check, so do not call `input()`."
+            if reads_input
+            else "",
         )
     if not report:
         raise NotYet(f"Your cell does not define {code(name)}. Keep that name as it was given.")

@@ -120,7 +120,9 @@ def download_hdfs(workspace: Workspace) -> dict[str, str]:
 
 def _require_layout(path: str, found: Layout, wanted: Layout) -> None:
     if found.block_bytes != wanted.block_bytes:
-        cause = "Is the setting spelled `dfs.blocksize`? Hadoop ignores a name that it does not know."
+        cause = (
+            "Is the setting spelled `dfs.blocksize`? Hadoop ignores a name that it does not know."
+        )
         if found.block_bytes != 128 * _MB:
             cause = "To Hadoop a megabyte is 1024 × 1024 bytes, and `m` stands for that."
         raise NotYet(

@@ -66,7 +66,9 @@ class Script(Kind):
         for case in (lines, []):
             if first := fault_on(case):
                 name = first.name
-                small = self._shrink(case, lambda less: bool((f := fault_on(less)) and f.name == name))
+                small = self._shrink(
+                    case, lambda less: bool((f := fault_on(less)) and f.name == name)
+                )
                 raise self._verdict(fault_on(small) or first, small, run(tuple(small)))
         return run(tuple(lines))
 
@@ -173,12 +175,18 @@ class Reducer(Script):
             outcome = workspace.run(command, stdin=streaming.as_text(given), seconds=_SECONDS)
             figure = outcome.stderr.rpartition("\npeak ")[2].strip()
             if outcome.code or not figure.isdigit():
-                raise NotYet(block("On a larger input your reducer failed:", outcome.stderr.splitlines()[-4:]))
+                raise NotYet(
+                    block(
+                        "On a larger input your reducer failed:", outcome.stderr.splitlines()[-4:]
+                    )
+                )
             return int(figure)
 
         key, _, value = lines[0].partition("\t")
         # Enough to fill the streams' own buffers, which are no fault of the reducer's.
-        baseline = peak([f"{key}{number // 2:05}\t{value}" for number in range(_MEMORY_RECORDS // 4)])
+        baseline = peak(
+            [f"{key}{number // 2:05}\t{value}" for number in range(_MEMORY_RECORDS // 4)]
+        )
         shapes = {
             "different keys": [f"{key}{number:05}\t{value}" for number in range(_MEMORY_RECORDS)],
             "values of one key": [lines[0]] * _MEMORY_RECORDS * 2,

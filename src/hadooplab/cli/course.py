@@ -64,7 +64,9 @@ def check(notebook: Path, as_json: bool, seed: int) -> None:
         print(json.dumps(asdict(report), indent=2))
     else:
         for verdict in report.exercises:
-            points = f"{verdict.points:g}/{verdict.max_points:g}" if verdict.max_points else "optional"
+            points = (
+                f"{verdict.points:g}/{verdict.max_points:g}" if verdict.max_points else "optional"
+            )
             print(f"{verdict.status.replace('_', ' '):<14} {verdict.id:<20} {points}")
             if not verdict.settled:
                 print(textwrap.indent(verdict.message, "    "), end="\n\n")

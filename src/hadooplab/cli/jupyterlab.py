@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 from urllib.parse import quote
 
@@ -23,6 +24,7 @@ def open_lab(course: Course, options: Sequence[str]) -> NoReturn:
         "LabApp.default_url": f"/lab/tree/{quote(first.name)}",
         "ServerApp.terminado_settings": {"shell_command": interactive_bash(environment)},
         "ServerApp.allow_root": True,
+        "LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),
         "LabApp.news_url": None,
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "LabApp.extension_manager": "readonly",

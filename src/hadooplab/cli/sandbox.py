@@ -11,7 +11,6 @@ import click
 
 from hadooplab.engines import api
 from hadooplab.sandbox.backend import Status
-
 lazy from hadooplab.engines import doctor as examination
 lazy from hadooplab.sandbox.shell import interactive_bash
 
@@ -100,4 +99,6 @@ def _become(command: list[str], environment: dict[str, str]) -> NoReturn:
 
 def _print(status: Status) -> None:
     for daemon in status.services:
-        print(f"{daemon.name:<16} {daemon.state:<8} {daemon.pid or '':<8} {daemon.url or ''}".strip())
+        print(
+            f"{daemon.name:<16} {daemon.state:<8} {daemon.pid or '':<8} {daemon.url or ''}".strip()
+        )

@@ -47,7 +47,11 @@ def build(course: Course, folder: Path, *, solved: bool = False) -> Iterator[Pat
     for lesson in course.lessons():
         file = folder / f"{lesson.id}.ipynb"
         text = notebook_text(lesson, solved=solved)
-        if file.exists() and (old := file.read_text(errors="replace")) != text and _used(old, lesson):
+        if (
+            file.exists()
+            and (old := file.read_text(errors="replace")) != text
+            and _used(old, lesson)
+        ):
             backup = folder / "work/backups" / f"{file.name}.{short_hash(old)}"
             write_atomically(backup, old)
             yield backup

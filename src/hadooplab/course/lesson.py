@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+lazy import jupytext
+
 from hadooplab.checks.cells import exercise_id, written_files
 from hadooplab.checks.kind import Kind
 from hadooplab.datasets.files import DATASETS
 from hadooplab.sandbox.errors import LabError
-
-lazy import jupytext
 
 
 @dataclass
@@ -107,7 +107,8 @@ def _require_complete(lesson: Lesson) -> None:
             "a model answer": exercise.model,
             "a hint": exercise.hints and all(exercise.hints),
             "a 'Why: ' line": exercise.why,
-            "a cell that writes what it builds on": set(exercise.kind.builds_on) <= lesson.model_files.keys(),
+            "a cell that writes what it builds on": set(exercise.kind.builds_on)
+            <= lesson.model_files.keys(),
         }
         for what, present in needs.items():
             if not present:

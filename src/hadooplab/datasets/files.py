@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hadooplab.sandbox import machine
-
 lazy from hadooplab.datasets import sensors
 
 _PACKAGE = Path(__file__).parents[1]

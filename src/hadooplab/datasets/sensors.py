@@ -13,8 +13,8 @@ MEAN_DEGREES = {
     "Mumbai": 27,
     "Toronto": 9,
     "Santiago": 15,
-    "Osaka": 17,
-    "Cairo": 22,
+    "Yokohama": 16,
+    "Manila": 28,
     "Auckland": 15,
     "Bergen": 8,
 }

@@ -6,14 +6,13 @@ import subprocess
 from collections.abc import Sequence
 from typing import Any
 
+lazy import pandas as pd
+
 from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox.backend import Backend, Status
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.native import NativeBackend
 from hadooplab.sandbox.places import Places
-
-lazy import pandas as pd
-
 lazy from hadooplab.sandbox import prepare
 
 ENGINES = {HADOOP.name: HADOOP}

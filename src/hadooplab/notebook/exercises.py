@@ -103,7 +103,9 @@ def _offer_help(session: Session, exercise: Exercise, verdict: Verdict) -> None:
 
 def _hints(session: Session, exercise: Exercise) -> dict[str, str]:
     total = len(exercise.hints)
-    shown = session.hints_shown[exercise.id] = min(session.hints_shown.get(exercise.id, 0) + 1, total)
+    shown = session.hints_shown[exercise.id] = min(
+        session.hints_shown.get(exercise.id, 0) + 1, total
+    )
     steps = [f"**{n}.** {text}" for n, text in enumerate(exercise.hints[:shown], 1)]
     if shown == total:
         steps.append(f'Still stuck? Run `solution("{exercise.id}")` in a new cell.')

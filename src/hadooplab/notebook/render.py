@@ -8,7 +8,6 @@ import jinja2
 from IPython.display import display
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-
 lazy import ipywidgets
 
 

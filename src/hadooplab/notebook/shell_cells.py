@@ -14,6 +14,8 @@ from hadooplab.engines.hadoop import advice
 from hadooplab.notebook import job_log, render
 from hadooplab.sandbox.errors import LabError
 
+type Held = list[tuple[TextIO, str]]
+
 _KEPT_CHARACTERS = 4000
 
 
@@ -24,7 +26,7 @@ class CellFailed(LabError):
 class Folder(io.TextIOBase):
     """A stream that passes everything on, except the log of a MapReduce job."""
 
-    def __init__(self, target: TextIO, held: list[str], *, folds_jobs: bool) -> None:
+    def __init__(self, target: TextIO, held: Held, *, folds_jobs: bool) -> None:
         self.recent = ""
         self._target = target
         self._held = held
@@ -59,18 +61,17 @@ class Folder(io.TextIOBase):
     def _pass_on(self, text: str) -> None:
         if self._folds_jobs:
             self._end_job()
-            self._target.write("".join(f"{line}\n" for line in self._held))
+            for target, line in self._held:
+                target.write(f"{line}\n")
             self._held.clear()
         self._target.write(text)
 
     def _fold(self, line: str) -> bool:
         if not self._folds_jobs:
-            is_preamble = line.startswith("packageJobJar: ")
-            self._held.extend([line] * is_preamble)
-            return is_preamble
+            return line.startswith("packageJobJar: ") and self._hold(line)
         if started := job_log.START.match(line):
             self._end_job()
-            self._job = job_log.JobLog(started[1], [*self._held, line])
+            self._job = job_log.JobLog(started[1], [*(held for _, held in self._held), line])
             self._held.clear()
             self._card = display(_card(self._job), raw=True, display_id=True)
             return True
@@ -81,10 +82,11 @@ class Folder(io.TextIOBase):
                     self._card.update(_card(job), raw=True)
                 return True
             self._end_job()
-        if job_log.PREAMBLE.match(line):
-            self._held.append(line)
-            return True
-        return False
+        return bool(job_log.PREAMBLE.match(line)) and self._hold(line)
+
+    def _hold(self, line: str) -> bool:
+        self._held.append((self._target, line))
+        return True
 
     def _end_job(self) -> None:
         if job := self._job:
@@ -121,7 +123,7 @@ def install(shell: Any) -> None:
 @contextmanager
 def _folded(*, merged: bool) -> Iterator[None]:
     """`!` runs on a terminal, so its errors arrive merged into standard output."""
-    held: list[str] = []
+    held: Held = []
     out = Folder(sys.stdout, held, folds_jobs=merged)
     err = Folder(sys.stderr, held, folds_jobs=not merged)
     try:

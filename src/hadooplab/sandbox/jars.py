@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from hadooplab.sandbox.errors import LabError
-
 lazy import pooch
 lazy from jgo.constants import MAVEN_CENTRAL_URL
 lazy from tqdm import tqdm
+
+from hadooplab.sandbox.errors import LabError
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,9 @@ def download(jars: list[Jar], folder: Path, title: str) -> None:
         return jar.size
 
     total = sum(jar.size for jar in wanted)
-    with tqdm(desc=title, total=total, unit="B", unit_scale=True) as bar, ThreadPoolExecutor(6) as pool:
+    with (
+        tqdm(desc=title, total=total, unit="B", unit_scale=True) as bar,
+        ThreadPoolExecutor(6) as pool,
+    ):
         for size in pool.map(fetch, wanted):
             bar.update(size)

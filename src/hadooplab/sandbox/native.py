@@ -17,7 +17,6 @@ from hadooplab.sandbox.places import Places, write_atomically
 from hadooplab.sandbox.records import Daemon, Engine, Service, Site
 from hadooplab.sandbox.resident import Resident
 from hadooplab.sandbox.runtime import Runtime, java_environment
-
 lazy from hadooplab.sandbox.prepare import fetch
 
 type Ports = dict[str, dict[str, int]]

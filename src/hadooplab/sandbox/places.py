@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hadooplab.sandbox.errors import LabError
-
 lazy import platformdirs
+
+from hadooplab.sandbox.errors import LabError
 
 
 @dataclass(frozen=True)

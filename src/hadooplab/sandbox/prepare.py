@@ -70,7 +70,9 @@ def _work_out(backend: NativeBackend) -> None:
         )
         if done.returncode:
             said = [line for line in done.stderr.splitlines() if not line.startswith("\t")]
-            raise LabError("\n".join([f"A trial run of {backend.engine.name} failed:", *said[-15:]]))
+            raise LabError(
+                "\n".join([f"A trial run of {backend.engine.name} failed:", *said[-15:]])
+            )
         backend.resident.await_children()
     finally:
         backend.down()

@@ -5,13 +5,12 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+lazy import zipfile
 
 from hadooplab.sandbox import jars, jdk
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import short_hash
 from hadooplab.sandbox.records import Engine
-
-lazy import zipfile
 
 ROLES = ("host", "task")
 _HERE = Path(__file__).parent

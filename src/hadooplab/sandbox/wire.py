@@ -7,7 +7,6 @@ wanted) and X (the exit code).
 """
 
 import _socket
-
 lazy from collections.abc import Callable, Sequence
 
 ANSWER_SECONDS = 20

@@ -50,7 +50,8 @@ def run(
         process = subprocess.Popen(
             ["bash", "-c", _WITHIN_LIMITS, "bash", *command],
             cwd=folder,
-            env=environment,
+            # A notebook's kernel forces colour on, which would garble tracebacks.
+            env={**environment, "PYTHON_COLORS": "0"},
             stdin=given,
             stdout=printed,
             stderr=errors,

@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from hadooplab.engines.hadoop import streaming
-
 lazy from hadooplab.engines.hadoop import autopsy
 
 _GENERIC_OPTIONS = ("-D", "-files", "-archives", "-libjars", "-conf")
@@ -36,7 +35,9 @@ def explain(arguments: Sequence[str], errors: str, free_mb: int) -> Iterator[str
         )
     elif "Task failed task_" in errors and "-input" in arguments:
         yield from list(_unstartable_scripts(arguments)) or autopsy.examine(arguments, errors)
-    elif free_mb < _NEARLY_FULL_MB and re.search("could only be written|safe mode|No space", errors):
+    elif free_mb < _NEARLY_FULL_MB and re.search(
+        "could only be written|safe mode|No space", errors
+    ):
         yield f"The disk is full ({free_mb} MB free). Free some space, then try again."
 
 
@@ -48,7 +49,9 @@ def explain_shell(errors: str, folder: Path) -> str | None:
     for name in names:
         if f"./{name}: Permission denied" in errors:
             return f"{name} is not marked as a program. Give it the execute bit: chmod +x {name}"
-        if (folder / name).is_file() and (fault := streaming.script_fault(name, _head(folder / name))):
+        if (folder / name).is_file() and (
+            fault := streaming.script_fault(name, _head(folder / name))
+        ):
             return fault
     if found := re.search(r": ([\w-]+\.py): command not found", errors):
         return f"The shell looks only on PATH. For a script in this folder, write ./{found[1]}"

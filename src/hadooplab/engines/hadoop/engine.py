@@ -13,6 +13,10 @@ _DAEMONS = "hadooplab.hadoop.Daemons"
 _GUARD = "gate hadooplab.hadoop.WebGuard"
 _WEB_PATCH = f"org.apache.hadoop.http.HttpServer2$QuotingInputFilter doFilter {_GUARD}"
 
+# Open to all, so that any user can run a job.
+_STAGING = "/tmp/hadoop-yarn/staging"
+_SHARED_FOLDERS = ("/tmp", "/tmp/logs", "/tmp/hadoop-yarn", _STAGING, f"{_STAGING}/history")
+
 _WORKOUT = """
 printf 'one\\ntwo\\n' > lines.txt
 printf '#!/bin/sh\\ncat\\n' > same.sh
@@ -85,7 +89,7 @@ _HDFS = Service(
         _DAEMONS,
         "await-write",
         "hadooplab.safemode.seconds=20",
-        f"hadooplab.shared.folders=/tmp,/tmp/logs,/tmp/hadoop-yarn,{settings.STAGING}",
+        "hadooplab.shared.folders=" + ",".join(_SHARED_FOLDERS),
     ],
 )
 

@@ -3,14 +3,12 @@
 import _signal  # type: ignore[import-not-found]  # `signal` would import enum
 import os
 import sys
-
-from hadooplab.engines.hadoop.routing import APPLICATIONS, Route, Stop
-from hadooplab.sandbox import wire
-
 lazy import re
 lazy import subprocess
 lazy from collections.abc import Callable
 
+from hadooplab.engines.hadoop.routing import APPLICATIONS, Route, Stop
+from hadooplab.sandbox import wire
 lazy from hadooplab.engines.hadoop import advice
 
 NO_START = "HADOOPLAB_NO_START"
@@ -95,7 +93,9 @@ def _in_resident_jvm(route: Route, watcher: _Watcher) -> int:
 def _in_own_jvm(route: Route, watcher: _Watcher) -> int:
     java = f"{os.environ['HADOOPLAB_CLIENT']}/libexec/java"
     options = [_task_path()]
-    options += f"{os.environ.get('HADOOP_OPTS', '')} {os.environ.get('HADOOP_CLIENT_OPTS', '')}".split()
+    options += (
+        f"{os.environ.get('HADOOP_OPTS', '')} {os.environ.get('HADOOP_CLIENT_OPTS', '')}".split()
+    )
     if route.log_level:
         options.append(f"-Dhadoop.root.logger={route.log_level},console")
     extra = os.environ.get("HADOOP_CLASSPATH", "")
@@ -139,7 +139,9 @@ def _kill(application: str) -> list[str]:
 
 
 def _task_path() -> str:
-    return f"-Dhadooplab.task.path={os.environ['HADOOPLAB_CLIENT']}/bin:/usr/local/bin:/usr/bin:/bin"
+    return (
+        f"-Dhadooplab.task.path={os.environ['HADOOPLAB_CLIENT']}/bin:/usr/local/bin:/usr/bin:/bin"
+    )
 
 
 def _free_mb() -> int:

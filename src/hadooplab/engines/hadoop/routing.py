@@ -1,7 +1,6 @@
 """What Apache's bin/ scripts decide: the Java class behind each subcommand, and where it runs."""
 
 import os
-
 lazy from pathlib import Path
 
 lazy from hadooplab.sandbox.places import plain_alias
@@ -111,7 +110,9 @@ class Route:
             self.arguments = _with_absolute_files(self.arguments)
         for at, option in enumerate(self.arguments[:-1]):
             if option in ("-files", "-file", "-archives", "-libjars") and self.runs_jobs:
-                self.arguments[at + 1] = ",".join(map(_shippable, self.arguments[at + 1].split(",")))
+                self.arguments[at + 1] = ",".join(
+                    map(_shippable, self.arguments[at + 1].split(","))
+                )
 
     @property
     def runs_jobs(self) -> bool:
@@ -177,7 +178,7 @@ def _with_absolute_files(arguments: list[str]) -> list[str]:
 def _shippable(file: str) -> str:
     """Hadoop reads a shipped file's full path as a URI, which fails under `My Documents`."""
     folder, name = os.path.split(os.path.abspath(file))
-    if not os.path.exists(file.partition("#")[0]) or not set(folder) & set(" %#?[]{}^|,\"<>`\\"):
+    if not os.path.exists(file.partition("#")[0]) or not set(folder) & set(' %#?[]{}^|,"<>`\\'):
         return file
     return f"{plain_alias(Path(folder))}/{name}"
 

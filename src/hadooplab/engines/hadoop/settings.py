@@ -11,7 +11,6 @@ type Settings = Mapping[str, object]
 
 DATANODES = ("datanode-1", "datanode-2", "datanode-3")
 CONTAINER_MB = 512
-STAGING = "/tmp/hadoop-yarn/staging"
 _POLL_MS = 50
 
 _LOGGING = """\

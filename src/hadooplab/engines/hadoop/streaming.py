@@ -93,4 +93,6 @@ def last_traceback(log: str) -> str | None:
 
 def counters(log: str) -> dict[str, int]:
     """The counters that a job's client prints when the job ends."""
-    return {name: int(value) for name, value in re.findall(r"^\t\t(.+)=(\d+)\r?$", log, re.MULTILINE)}
+    return {
+        name: int(value) for name, value in re.findall(r"^\t\t(.+)=(\d+)\r?$", log, re.MULTILINE)
+    }

@@ -39,7 +39,10 @@ def _show_file(file: StoredFile, names: dict[str, str]) -> None:
     summary = f"{_size(file.size)} in {len(file.blocks):,} block(s), {_size(on_disk)} on disk"
     shown = file.blocks[:_MAX_BLOCKS]
     text = [f"{file.path}: {summary}"]
-    text += [f"  {node}: blocks {sorted(n for n in own if n < _MAX_BLOCKS)}" for node, own in held.items()]
+    text += [
+        f"  {node}: blocks {sorted(n for n in own if n < _MAX_BLOCKS)}"
+        for node, own in held.items()
+    ]
     render.show(
         "blocks",
         "\n".join(text),

@@ -16,5 +16,7 @@ def show_sandbox() -> None:
     """List the daemons, with a link to each one's web page."""
     daemons = api.status().services
     rows = [(daemon, _DUTIES.get(daemon.name.partition("-")[0], "")) for daemon in daemons]
-    text = "\n".join(f"{daemon.name:<16} {daemon.state:<8} {daemon.url or ''}" for daemon in daemons)
+    text = "\n".join(
+        f"{daemon.name:<16} {daemon.state:<8} {daemon.url or ''}" for daemon in daemons
+    )
     render.show("sandbox", text, rows=rows)
