@@ -23,7 +23,9 @@ from hadooplab.sandbox.places import Places
 
 BOOKS = Path(__file__).resolve().parents[1] / "data/books"
 SCRIPTS = {
-    "mapper.py": "for line in sys.stdin:\n    for word in line.split():\n        print(word, 1, sep='\\t')",
+    "mapper.py": (
+        "for line in sys.stdin:\n    for word in line.split():\n        print(word, 1, sep='\\t')"
+    ),
     "reducer.py": (
         "pairs = (line.split('\\t') for line in sys.stdin)\n"
         "for word, group in itertools.groupby(pairs, lambda pair: pair[0]):\n"

@@ -260,7 +260,7 @@ EXERCISES = {
         normalise=lengths_in_hadoops_order,
         otherwise="Each key must be a word's length in digits, and sort as text in numeric order.",
         mistakes={
-            "The lengths are right, but Hadoop sorts keys as text, so `12` would come before `2`.": (
+            "The lengths are right, but Hadoop sorts keys as text: `12` would come before `2`.": (
                 lambda lines: ones(map(len, words(lines)))
             ),
         },
@@ -270,7 +270,7 @@ EXERCISES = {
         inputs=prose,
         expected=lambda lines: keyed(lines, lambda word: "".join(sorted(word))),
         normalise=groups,
-        otherwise="The value must be the word, and words must share a key only if they are anagrams.",
+        otherwise="The value must be the word, and exactly the anagrams must share a key.",
         mistakes={
             "Anagrams get different keys, so they would never meet.": (
                 lambda lines: keyed(lines, str)

@@ -88,7 +88,9 @@ class Prediction(Kind):
     def _means(value: object, meant: object) -> bool:
         """A prediction tests an idea, so quotes around a number do not matter."""
         if isinstance(value, list | tuple) and isinstance(meant, list | tuple):
-            return len(value) == len(meant) and all(map(Prediction._means, value, meant))
+            return len(value) == len(meant) and all(
+                map(Prediction._means, value, meant, strict=True)
+            )
         return alike(value, meant) or str(value).strip() == str(meant)
 
 
@@ -99,7 +101,7 @@ def alike(got: object, wanted: object) -> bool:
     if isinstance(got, int | float) and isinstance(wanted, float):
         return abs(got) < sys.float_info.max and math.isclose(got, wanted, abs_tol=1e-12)
     if isinstance(got, list | tuple) and isinstance(wanted, list | tuple):
-        return len(got) == len(wanted) and all(map(alike, got, wanted))
+        return len(got) == len(wanted) and all(map(alike, got, wanted, strict=True))
     if isinstance(got, dict) and isinstance(wanted, dict):
         return got.keys() == wanted.keys() and all(alike(got[key], wanted[key]) for key in got)
     return got == wanted

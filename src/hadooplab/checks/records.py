@@ -27,7 +27,7 @@ def format_fault(role: str, got: Sequence[str], wanted: Sequence[str]) -> Fault 
         return Fault(
             "silent",
             f"Your {role} printed nothing.",
-            "Hadoop takes only what a script prints. Does it read `sys.stdin`, and reach a `print`?",
+            "Hadoop takes what a script prints. Does it read `sys.stdin`, and reach a `print`?",
         )
     if "" in got:
         return Fault(
@@ -38,7 +38,7 @@ def format_fault(role: str, got: Sequence[str], wanted: Sequence[str]) -> Fault 
     if wanted and not any("\t" in line for line in got):
         return Fault(
             "no tab",
-            "There is no tab between your key and value, so Hadoop takes the whole line as the key.",
+            "No tab parts your key from its value, so Hadoop takes the whole line as the key.",
             'In Python a tab is `\\t`, as in `print(f"{key}\\t{value}")`.',
         )
     if any(re.search(r" \t|\t | $|^ ", line) for line in got):

@@ -26,7 +26,8 @@ _MEMORY_RECORDS = 20_000
 _MEMORY_GROWTH_BYTES = 100_000
 _PEAK_MEMORY = (
     "import atexit, runpy, sys, tracemalloc; tracemalloc.start(); "
-    "atexit.register(lambda: print('\\npeak', tracemalloc.get_traced_memory()[1], file=sys.stderr)); "
+    "peak = lambda: print('\\npeak', tracemalloc.get_traced_memory()[1], file=sys.stderr); "
+    "atexit.register(peak); "
     "runpy.run_path(sys.argv.pop(), run_name='__main__')"
 )
 
@@ -63,14 +64,13 @@ class Script(Kind):
         def fault_on(given: Lines) -> Fault | None:
             return self._diagnose(given, run(tuple(given)))
 
-        for case in (lines, []):
-            if first := fault_on(case):
-                name = first.name
-                small = self._shrink(
-                    case, lambda less: bool((f := fault_on(less)) and f.name == name)
-                )
-                raise self._verdict(fault_on(small) or first, small, run(tuple(small)))
-        return run(tuple(lines))
+        case = lines if fault_on(lines) else []
+        if not (first := fault_on(case)):
+            return run(tuple(lines))
+        small = self._shrink(
+            case, lambda less: bool((f := fault_on(less)) and f.name == first.name)
+        )
+        raise self._verdict(fault_on(small) or first, small, run(tuple(small)))
 
     def _shrink(self, lines: list[str], still_fails: Callable[[list[str]], bool]) -> list[str]:
         return shrink(lines, still_fails)
@@ -195,7 +195,7 @@ class Reducer(Script):
             if (growth := peak(given) - baseline) > _MEMORY_GROWTH_BYTES:
                 raise NotYet(
                     "The results are right, but your reducer's memory grows with its input: "
-                    f"{len(given):,} {shape} cost it {growth // 1000:,} kB more than a short input.",
+                    f"{len(given):,} {shape} cost it {growth // 1000:,} kB more than a few did.",
                     "A real reducer may be sent billions. Its input is sorted, so how little "
                     "does it need to remember?",
                 )

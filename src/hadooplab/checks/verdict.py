@@ -55,9 +55,10 @@ def prose(note: str) -> str:
     first, *rest = note.strip().splitlines() or [""]
     # Such a note ends with the command that fixes things.
     text, _, fix = first.rpartition(": ") if ": " in first else (first, "", "")
-    escaped = "`".join(
-        part if at % 2 else re.sub(r"[\\*_\[\]<&]", r"\\\g<0>", part)
-        for at, part in enumerate(text.split("`"))
+    escaped = re.sub(
+        r"(?<!`)`([^`]+)`(?!`)|[\\*_\[\]<&`]",
+        lambda found: code(found[1]) if found[1] else f"\\{found[0]}",
+        text,
     )
     sentence = f"{escaped}: {code(fix)}" if fix else escaped
     return block(sentence, rest) if rest else sentence

@@ -19,7 +19,8 @@ def client_folder(engine_folder: Path) -> Path:
 
 def write_launchers(engine: Engine, folder: Path, variables: Mapping[str, str]) -> None:
     # -I -S: skipping site-packages saves a third of a quick command's time.
-    start = f"import sys; sys.path.append({_PACKAGE_PARENT!r}); from {engine.launcher} import main; main()"
+    start = f"import sys; sys.path.append({_PACKAGE_PARENT!r}); "
+    start += f"from {engine.launcher} import main; main()"
     for command in engine.commands:
         launcher = [sys.executable, "-I", "-S", "-c", start, command]
         _write_script(folder / "bin" / command, launcher, variables)

@@ -29,8 +29,9 @@ def install_packages(specs: list[str], prefix: Path, downloads: Path, title: str
                 def on_transaction_operation_complete(self, operation: int) -> None:
                     bar.update()
 
+            reporter = Reporter()  # type: ignore[abstract]  # the other hooks are optional
             await rattler.install(
-                records, prefix, downloads / "packages", show_progress=False, reporter=Reporter()
+                records, prefix, downloads / "packages", show_progress=False, reporter=reporter
             )
 
     try:

@@ -21,6 +21,8 @@ lazy from hadooplab.sandbox.prepare import fetch
 
 type Ports = dict[str, dict[str, int]]
 
+_JAVA_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+
 
 class NativeBackend:
     def __init__(self, engine: Engine, places: Places, runtime: Runtime | None = None) -> None:
@@ -101,8 +103,7 @@ class NativeBackend:
             expected = self.engine.furnish_client(site, folder)
         # Variables set inside our own environment are the learner's choice, not leftovers.
         ours = base.get("HADOOPLAB_CLIENT") == str(folder)
-        foreign = () if ours else ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
-        foreign += () if ours else self.engine.foreign_variables
+        foreign = () if ours else (*_JAVA_VARIABLES, *self.engine.foreign_variables)
         kept = {name: value for name, value in base.items() if not name.startswith(foreign)}
         path = client.prepend_path(folder / "bin", base.get("PATH", os.defpath))
         return {**expected, **kept, **own, "JAVA_HOME": str(self.runtime.java_home), "PATH": path}

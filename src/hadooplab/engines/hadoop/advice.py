@@ -90,7 +90,8 @@ def _unstartable_scripts(arguments: Sequence[str]) -> Iterator[str]:
                     if fault and position == 0:
                         yield fault
                 elif Path(name).name in shipped and not word.startswith("/"):
-                    yield f"-files puts a script straight into each task's folder: write {option} {Path(name).name}"
+                    fix = f"{option} {Path(name).name}"
+                    yield f"-files puts a script straight into each task's folder, so write: {fix}"
                 elif name not in shipped and not word.startswith("/") and Path(name).is_file():
                     yield (
                         f"{name} was not sent to the cluster, and tasks cannot see your folder. "

@@ -111,8 +111,13 @@ def _in_own_jvm(route: Route, watcher: _Watcher) -> int:
         os.execv(java, command)
     with subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False) as process:
         assert process.stderr
+
+        def end_both(number: int, frame: object) -> None:
+            process.terminate()
+            os._exit(128 + number)
+
         for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
-            _signal.signal(number, lambda number, _: (process.terminate(), os._exit(128 + number)))
+            _signal.signal(number, end_both)
         while data := os.read(process.stderr.fileno(), 1 << 16):
             watcher(data)
     if call:

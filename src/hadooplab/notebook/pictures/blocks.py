@@ -12,7 +12,7 @@ _MAX_BLOCKS = 24
 
 
 def show_blocks(*paths: str) -> None:
-    """Draw the blocks of HDFS files, or of the files in folders, on the DataNodes that hold them."""
+    """Draw the blocks of HDFS files or folders, on the DataNodes that hold them."""
     names = {
         str(ports["blocks"]): daemon
         for daemon, ports in api.backend().ports().items()

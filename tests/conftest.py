@@ -1,0 +1,49 @@
+"""Tests share the user's downloads, and never the user's sandbox."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import Lab
+
+import hadooplab
+from hadooplab.course.course import Course
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    # The space is on purpose: macOS keeps state under "Application Support".
+    folder = tmp_path_factory.mktemp("sandbox") / "the home"
+    for name in ("HADOOPLAB_BACKEND", "HADOOPLAB_COURSE", "HADOOPLAB_CLIENT"):
+        os.environ.pop(name, None)
+    os.environ["HADOOPLAB_HOME"] = str(folder)
+    os.environ["IPYTHONDIR"] = str(folder.parent / "ipython")
+    yield folder
+    hadooplab.down()
+
+
+@pytest.fixture(scope="session")
+def course():
+    return Course.current()
+
+
+@pytest.fixture
+def lab(home, tmp_path):
+    """The shared sandbox, running, seen from an empty folder."""
+    hadooplab.up()
+    folder = tmp_path / "my work"
+    folder.mkdir()
+    return Lab(home, folder)
+
+
+@pytest.fixture
+def own_lab(tmp_path):
+    """A sandbox that has never run, for a test to abuse."""
+    hadooplab.fetch()
+    lab = Lab(tmp_path / "home", Path(tmp_path))
+    yield lab
+    lab.cli("reset", "--yes")

@@ -1,0 +1,97 @@
+"""Driving the product as its users do."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nbformat
+
+from hadooplab.checks.cells import exercise_id
+from hadooplab.course.build import notebook_text
+
+ROOT = Path(__file__).resolve().parents[1]
+SHEBANG = "#!/usr/bin/env python3\n"
+
+
+@dataclass
+class Lab:
+    home: Path
+    folder: Path
+    variables: dict = field(default_factory=dict)
+
+    def spawn(self, *arguments, module="hadooplab", **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", module, *map(str, arguments)],
+            cwd=self.folder,
+            env={**os.environ, "HADOOPLAB_HOME": str(self.home), **self.variables},
+            text=True,
+            **{"stdin": subprocess.DEVNULL, "stdout": -1, "stderr": -1, **options},
+        )
+
+    def cli(self, *arguments, code=0, **options):
+        process = self.spawn(*arguments, **options)
+        stdout, stderr = process.communicate(timeout=900)
+        assert code is None or process.returncode == code, stdout + stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def sh(self, script, code=0):
+        return self.cli("exec", "--", "bash", "-ec", script, code=code)
+
+    def daemons(self):
+        listed = json.loads(self.cli("status", "--json").stdout)["services"]
+        return {daemon["name"]: daemon for daemon in listed}
+
+    def job(self, options, text="b a\na\n", code=0):
+        """Run a streaming job over `text`; `done.output` is its folder in HDFS."""
+        base = unique()
+        (self.folder / "input.txt").write_text(text)
+        done = self.sh(
+            f"hdfs dfs -put input.txt {base}.txt\n"
+            f"mapred streaming {options} -input {base}.txt -output {base}",
+            code=code,
+        )
+        done.output = base
+        return done
+
+    def final_state(self, application):
+        report = self.sh(f"yarn application -status {application}").stdout
+        return report.split("Final-State : ")[1].split()[0]
+
+
+def unique():
+    return f"t{uuid.uuid4().hex[:8]}"
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+def write_notebook(file, lesson, answers=None, *, solved=False, extra=()):
+    notebook = nbformat.reads(notebook_text(lesson, solved=solved), 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.source = (answers or {}).get(exercise_id(cell.source), cell.source)
+    notebook.cells += map(nbformat.v4.new_code_cell, extra)
+    nbformat.write(notebook, file)
+    return file
+
+
+def code_cells(file):
+    return [cell for cell in nbformat.read(file, 4).cells if cell.cell_type == "code"]
+
+
+def shown(cell):
+    """A cell's saved output, as a front end without widgets or HTML would show it."""
+    return "\n".join(
+        output.get("text") or output.get("evalue") or output.get("data", {}).get("text/plain", "")
+        for output in cell.outputs
+    )

@@ -1,0 +1,67 @@
+"""Whoever can reach YARN can run code as the learner, so nobody else may reach it."""
+
+import os
+import re
+import subprocess
+import sys
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import psutil
+import pytest
+from support import unique
+
+PAGES = {
+    "namenode": ("/dfshealth.html", "Namenode information"),
+    "datanode-2": ("/datanode.html", "DataNode Information"),
+    "resourcemanager": ("/cluster", "All Applications"),
+    "nodemanager": ("/node", "NodeManager information"),
+    "historyserver": ("/jobhistory", "Retired Jobs"),
+}
+
+
+def get(url, path, **headers):
+    connection = HTTPConnection(urlsplit(url).netloc, timeout=60)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
+
+
+@pytest.mark.parametrize("daemon", PAGES)
+def test_each_page_is_its_own_and_refuses_a_foreign_host_or_origin(lab, daemon):
+    url, (path, title) = lab.daemons()[daemon]["url"], PAGES[daemon]
+    assert title in get(url, path)[1]
+    for target in (path, "/webhdfs/v1/?op=LISTSTATUS", "/conf"):
+        assert get(url, target, Host="evil.example")[0] == 403
+        assert get(url, target, Origin="http://localhost.evil.example")[0] == 403
+
+
+def test_every_port_is_on_loopback_while_a_job_runs_and_its_link_works(lab):
+    name = unique()
+    lab.sh(f"echo x | hdfs dfs -put - {name}.txt")
+    job = ["mapred", "streaming", "-input", f"{name}.txt", "-output", name, "-mapper", "sleep 3"]
+    with lab.spawn("exec", *job) as client:
+        link = re.search(r"http\S+", next(line for line in client.stderr if "url to" in line))[0]
+        next(line for line in client.stderr if "uber mode" in line)
+        host = psutil.Process(lab.daemons()["namenode"]["pid"])
+        [master] = [p for p in host.children(recursive=True) if p.name() == "java"][-1:]
+        for process in (host, master):
+            listening = [c for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
+            assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        client.communicate()
+    assert link.split("application_")[1].strip("/") in urlopen(link).read().decode()
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or os.geteuid() != 0, reason="only root can act as another user"
+)
+def test_another_local_user_is_refused(lab):
+    port = urlsplit(lab.daemons()["resourcemanager"]["url"]).port
+    fetch = f"exec 3<>/dev/tcp/127.0.0.1/{port}; printf 'GET /conf HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n' >&3; head -n 1 <&3"  # noqa: E501
+
+    def answer(user):
+        return subprocess.run(["bash", "-c", fetch], user=user, cwd="/", capture_output=True).stdout
+
+    assert b"200" in answer(0)
+    assert answer(65534) == b""

@@ -1,0 +1,101 @@
+"""The same notebook under nbval and papermill."""
+
+import re
+
+import pytest
+from support import SHEBANG, code_cells, shown, unique, write_notebook
+
+from hadooplab.course.course import Course
+from hadooplab.grading import progress
+
+WRONG = {
+    "many-disks": "# exercise: many-disks\nraise RuntimeError('half done')",
+    "first-file": "%%bash -e\n# exercise: first-file\nhdfs dfs -put nothing.txt welcome",
+}
+
+
+def failed_cells(lab, file, flag, code):
+    report = lab.cli(flag, file, "-v", "-p", "no:cacheprovider", module="pytest", code=code).stdout
+    numbers = sorted({int(n) for n in re.findall(r"::Cell (\d+) FAILED", report)})
+    return [code_cells(file)[number].source for number in numbers]
+
+
+def papermill(lab, file, *options, code=0):
+    lab.cli(file, "out.ipynb", *options, module="papermill", code=code)
+    return {cell.source: cell for cell in code_cells(lab.folder / "out.ipynb")}
+
+
+@pytest.fixture
+def start_here(course):
+    return course.lesson("00_start_here")
+
+
+@pytest.mark.parametrize("flag", ["--nbval", "--nbval-lax"])
+def test_nbval_fails_the_checks_of_wrong_answers_and_no_other_cell(lab, start_here, flag):
+    file = write_notebook(lab.folder / "mixed.ipynb", start_here, WRONG, solved=True)
+    assert failed_cells(lab, file, flag, 1) == ['check("many-disks")', 'check("first-file")']
+
+
+def test_papermill_saves_every_verdict_and_then_fails(lab, start_here):
+    # This answer runs without an error, so only its verdict can fail the run.
+    wrong = {"many-disks": "# exercise: many-disks\ndef hours_to_read(a, b): return 1"}
+    file = write_notebook(lab.folder / "in.ipynb", start_here, wrong, solved=True)
+    cells = papermill(lab, file, "-p", "student", "ada", code=1)
+    assert "Not yet" in shown(cells['check("many-disks")'])
+    assert "Passed" in shown(cells['check("first-file")'])
+    assert "2 of 3 points" in shown(cells["progress()"])
+    assert progress.load(start_here.id).get("many-disks") != "failed"
+
+
+def test_a_failing_shell_cell_fails_a_batch_run_without_a_python_traceback(lab, start_here):
+    cell = f"%%bash -e\nprintf '{SHEBANG}' > m.py\necho x | ./m.py"
+    file = write_notebook(lab.folder / "in.ipynb", start_here, solved=True, extra=[cell])
+    outputs = papermill(lab, file, code=1)[cell].outputs
+    assert "chmod +x m.py" in "".join(output.get("text", "") for output in outputs)
+    assert outputs[-1].traceback == ["hadooplab: the cell stopped with exit code 126."]
+
+
+def test_jobs_show_as_a_card_in_bash_cells_and_after_an_exclamation_mark(lab, start_here):
+    job = "mapred streaming -input welcome -mapper 'wc -l' -output"
+    extra = [
+        f"%%bash -e\necho before\n{job} {unique()}\necho after",
+        f"folder = '{unique()}'\n!{job} {{folder}}\n!hdfs dfs -ls -C $folder\nprint(_exit_code)",
+        "%%bash -e\nyarn node -list",
+        'hint("many-disks"); hint("many-disks"); solution("many-disks")',
+    ]
+    file = write_notebook(lab.folder / "in.ipynb", start_here, solved=True, extra=extra)
+    cells = papermill(lab, file)
+    bash, bang, plain, helped = (shown(cells[source]) for source in extra)
+    for text in (bash, bang):
+        assert "succeeded: map 100%, reduce 100% http://localhost:" in text
+        assert "INFO" not in text
+        assert "packageJobJar" not in text
+    assert {"before", "after"} <= set(bash.split())
+    assert bang.split()[-2].endswith("/part-00000")
+    assert bang.split()[-1] == "0"
+    assert "INFO client" in plain
+    assert all(words in helped for words in ("Hint 1 of 2", "Hint 2 of 2", "/ disks"))
+
+
+@pytest.mark.course
+@pytest.mark.parametrize("lesson_id", Course.current().ids())
+def test_a_solved_lesson_runs_on_a_fresh_sandbox(own_lab, course, lesson_id):
+    lesson = course.lesson(lesson_id)
+    cells = papermill(own_lab, write_notebook(own_lab.folder / "in.ipynb", lesson, solved=True))
+    for name in lesson.exercises:
+        assert "Passed" in shown(cells[f'check("{name}")'])
+    assert not any("Nothing to draw" in shown(cell) for cell in cells.values())
+
+
+@pytest.mark.attempts
+@pytest.mark.parametrize("lesson_id", Course.current().ids())
+def test_a_blank_lesson_fails_only_its_checks_and_a_solved_one_can_follow(
+    own_lab, course, lesson_id
+):
+    lesson = course.lesson(lesson_id)
+    blank = write_notebook(own_lab.folder / "blank.ipynb", lesson)
+    required = [f'check("{name}")' for name, e in lesson.exercises.items() if e.kind.points]
+    assert failed_cells(own_lab, blank, "--nbval", 1) == required
+    solved = write_notebook(own_lab.folder / "solved.ipynb", lesson, solved=True)
+    for flag in ("--nbval", "--nbval-lax"):
+        assert failed_cells(own_lab, solved, flag, 0) == []
