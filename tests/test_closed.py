@@ -15,7 +15,7 @@ from support import unique
 PAGES = {
     "namenode": ("/dfshealth.html", "Namenode information"),
     "datanode-2": ("/datanode.html", "DataNode Information"),
-    "resourcemanager": ("/cluster", "All Applications"),
+    "resourcemanager": ("/cluster/apps", "All Applications"),
     "nodemanager": ("/node", "NodeManager information"),
     "historyserver": ("/jobhistory", "Retired Jobs"),
 }

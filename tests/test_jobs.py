@@ -48,6 +48,16 @@ def test_hadoop_jar_runs_a_small_job_in_uber_mode_from_its_start_up_cache(lab):
     assert f"hdfs dfs -rm -r -f {name}" in again
 
 
+def test_a_job_writes_as_whoever_submitted_it(lab):
+    base = f"/tmp/{unique()}"
+    done = lab.sh(
+        f"export HADOOP_USER_NAME=guest; echo x | hdfs dfs -put - {base}.txt\n"
+        f"mapred streaming -input {base}.txt -output {base} > /dev/null\n"
+        f"hdfs dfs -stat %u {base} '{base}/*'"
+    )
+    assert done.stdout.split() == ["guest"] * 3
+
+
 def test_the_resident_jvm_can_use_its_start_up_cache(lab):
     assert "Hadoop 3.5" in lab.sh("HADOOP_OPTS=-XX:AOTMode=on hadoop version").stdout
 

@@ -32,9 +32,6 @@ EXERCISES = {
             "That is the time in seconds. An hour has 3600 of them.": (
                 lambda terabytes, disks: hours(terabytes / disks) * 3600
             ),
-            "Do not round: with many disks the time is a small part of an hour.": (
-                lambda terabytes, disks: round(hours(terabytes / disks))
-            ),
         },
     ),
     "usable-space": Function(

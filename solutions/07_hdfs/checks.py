@@ -13,13 +13,15 @@ def titles(random: Random, count: int) -> list[str]:
 
 def visits(random: Random) -> dict[str, str]:
     days = range(1, random.randint(6, 9))
-    return {f"visits/day-{day}.csv": f"2027-04-0{day},{random.randint(90, 400)}\n" for day in days}
+    return {
+        f"visits/day-{day}.csv": f"2027-0{9 - day}-01,{random.randint(90, 400)}\n" for day in days
+    }
 
 
 def shelve_books(random: Random) -> Scene:
     books = sample_files(random, "books", titles(random, 4))
     shelved = {path.replace("books/", "library/novels/"): text for path, text in books.items()}
-    return Scene(local=books, hdfs_after=shelved)
+    return Scene(local=books | {"books/notes.md": "Not a novel.\n"}, hdfs_after=shelved)
 
 
 def count_mentions(random: Random) -> Scene:
@@ -27,7 +29,7 @@ def count_mentions(random: Random) -> Scene:
     for path in books:
         books[path] += "“Elizabeth!” he cried.\n" * random.randint(1, 40)
         books[path] += "Elizabeth’s letter was for Elizabeth alone.\n" * random.randint(1, 9)
-        books[path] += "ELIZABETH\n"
+        books[path] += "ELIZABETH\nan Elizabethan house\n"
     text = "".join(books.values())
     lines = text.split("\n")
     return Scene(
@@ -40,6 +42,9 @@ def count_mentions(random: Random) -> Scene:
             "That ignores case, so `ELIZABETH` counts too.": [
                 str(sum("elizabeth" in line.lower() for line in lines))
             ],
+            "That matches only the whole word, but `Elizabethan` contains it too.": [
+                str(sum("Elizabeth" in line for line in lines) - len(books))
+            ],
             "That counts all lines, not only those with `Elizabeth`.": [str(text.count("\n"))],
         },
     )
@@ -51,22 +56,35 @@ def merge_days(random: Random) -> Scene:
     return Scene(
         hdfs=days,
         local_after={"visits.csv": "".join(days.values())},
-        misprints={"`-nl` adds a newline after each file, and these have one already.": spaced},
+        misprints={
+            "`-nl` adds a newline after each file, and these have one already.": spaced,
+            "A second run doubles the rows: `>>` adds to a file, where `>` replaces it.": (
+                2 * [text.strip() for text in days.values()]
+            ),
+        },
     )
 
 
 def longest_file(random: Random) -> Scene:
-    # The longest is in the middle both by name and when its length is sorted as text.
-    lengths = [random.randint(*span) for span in ((100, 199), (3000, 7999), (800, 999), (20, 29))]
-    names = [f"library/novels/{name}.txt" for name in sorted(titles(random, 4))]
-    books = {name: "." * length for name, length in zip(names, lengths, strict=True)}
-    rows = [f"{len(text)} {3 * len(text)} {path}" for path, text in books.items()]
+    # Sorting by name, as text or by disk space each finds another file than the longest.
+    spans = ((300, 399), (1000, 1999), (800, 999), (700, 799), (20, 29))
+    names = [f"library/novels/{name}.txt" for name in sorted(titles(random, len(spans)))]
+    books = {name: "." * random.randint(*span) for name, span in zip(names, spans, strict=True)}
+    single = names[1:3]
+    rows = [
+        f"{len(text)}  {len(text) * (1 if path in single else 3)}  {path}"
+        for path, text in books.items()
+    ]
     return Scene(
         hdfs=books,
+        single_copies=single,
         prints=[rows[1]],
         misprints={
             "The lengths were sorted as text, where `9` comes after `10`. Sort numbers.": [rows[2]],
-            "That is the shortest file, or the last by name.": [rows[3]],
+            "That file takes most disk, with its three copies. The length is column one.": [
+                rows[3]
+            ],
+            "That is the shortest file, or the last by name.": [rows[4]],
         },
     )
 
@@ -74,13 +92,14 @@ def longest_file(random: Random) -> Scene:
 def tidy_inbox(random: Random) -> Scene:
     one, two, three = titles(random, 3)
     kept = {f"inbox/{one}.txt": "a\n", "inbox/tmp-prices.csv": "b\n", "desk/draft.tmp": "c\n"}
+    kept["inbox/notes-on-tmp"] = "d\n"
     mess = [f"inbox/{one}.tmp", f"inbox/{two}.tmp", f"inbox/old/{three}.txt"]
     return Scene(hdfs=kept | dict.fromkeys(mess, "x\n"), hdfs_after=kept, gone=["inbox/old"])
 
 
 def staff_only(random: Random) -> Scene:
     days = visits(random)
-    modes = {"visits": "rwxr-x---"} | dict.fromkeys(days, "rw-r-----")
+    modes = {"visits": 0o750} | dict.fromkeys(days, 0o640)
     return Scene(hdfs=days, hdfs_after=days, modes=modes)
 
 
@@ -105,7 +124,7 @@ def blocks(size: int, block: int) -> list[int]:
 EXERCISES = {
     "shelve-books": Commands(scene=shelve_books, twice=True),
     "count-mentions": Commands(scene=count_mentions),
-    "merge-days": Commands(scene=merge_days),
+    "merge-days": Commands(scene=merge_days, twice=True),
     "longest-file": Commands(scene=longest_file),
     "tidy-inbox": Commands(scene=tidy_inbox),
     "staff-only": Commands(scene=staff_only),
@@ -160,7 +179,7 @@ EXERCISES = {
             ([500, 1500], "Right about the laptop. But who makes the copies, in the diagram?"),
             ([0, 500], "Give the laptop's number first. And the NameNode carries no contents."),
         ],
-        otherwise="Follow the arrows marked “the bytes”, and give two numbers, such as `[1, 2]`.",
+        otherwise="Each arrow marked “the bytes” carries the whole file. Give two amounts in MB.",
     ),
     "archive-settings": ConfigFile(file="archive-site.xml", layout=Layout(256 * MB, 2)),
 }

@@ -39,6 +39,7 @@ def prose(random: Random) -> list[str]:
     awkward = [
         f"“{word.title()}, {word}!” it’s _very_ odd--the 2nd café_door.",
         "",
+        f"{word}.",
         "   *  *  *",
         "1813.",
         f"  {word * 2} a stop pots tops spots to too ad bc",
@@ -83,6 +84,7 @@ def pipe_rehearsal(random: Random) -> Scene:
                 by_key(summed)(mapped)
             ),
             "The records were never reduced.": sorted(mapped),
+            "A second run doubles the file: `>>` adds to it.": 2 * word_counts(books),
         },
     )
 
@@ -90,7 +92,7 @@ def pipe_rehearsal(random: Random) -> Scene:
 def word_count_job(random: Random) -> Scene:
     books = unseen_books(random)
     return Scene(
-        hdfs=books | {"counts/part-00000": "stale\t1\n"},
+        hdfs=books,
         prints=word_counts(books),
         misprints={
             "No reducer added the records up. Is `-reducer` missing?": sorted(
@@ -121,7 +123,9 @@ def top_words(random: Random) -> Scene:
             "You sorted by the first column, the word. The count is the second.": table(
                 rows[::-1][:10]
             ),
-            "Those are the ten lowest counts. Reverse the sort.": table(ranked[::-1][:10]),
+            "Those are the lowest counts. Reverse the sort, with the `r` on the key: `-k2,2nr`.": table(
+                ranked[::-1][:10]
+            ),
             "That reads only the first part. With more reducers there are more: `part-*`.": table(
                 sorted(rows[::2], key=lambda row: -row[1])[:10]
             ),
@@ -235,8 +239,8 @@ EXERCISES = {
             ),
         },
     ),
-    "pipe-rehearsal": Shell(scene=pipe_rehearsal, builds_on=WORD_COUNT),
-    "word-count-job": Job(scene=word_count_job, output="counts", builds_on=WORD_COUNT),
+    "pipe-rehearsal": Shell(scene=pipe_rehearsal, twice=True, builds_on=WORD_COUNT),
+    "word-count-job": Job(scene=word_count_job, output="counts", twice=True, builds_on=WORD_COUNT),
     "top-words": Commands(scene=top_words),
     "first-words": Mapper(
         file="openers.py",
@@ -260,7 +264,7 @@ EXERCISES = {
         normalise=lengths_in_hadoops_order,
         otherwise="Each key must be a word's length in digits, and sort as text in numeric order.",
         mistakes={
-            "The lengths are right, but Hadoop sorts keys as text: `12` would come before `2`.": (
+            "The lengths are right, but Hadoop sorts keys as text: `10` can come before `9`.": (
                 lambda lines: ones(map(len, words(lines)))
             ),
         },
@@ -270,7 +274,7 @@ EXERCISES = {
         inputs=prose,
         expected=lambda lines: keyed(lines, lambda word: "".join(sorted(word))),
         normalise=groups,
-        otherwise="The value must be the word, and exactly the anagrams must share a key.",
+        otherwise="Your values are right. But anagrams, and only anagrams, must share a key.",
         mistakes={
             "Anagrams get different keys, so they would never meet.": (
                 lambda lines: keyed(lines, str)
@@ -291,9 +295,9 @@ EXERCISES = {
     ),
     "lean-mapper": LeanMapper(
         file="lean_mapper.py",
-        inputs=lambda random: passage(random, 5000),
+        # The same passage for everyone, so that luck never decides a close result.
+        inputs=lambda random: [*passage(Random(1), 5000), invented_word(random)],
         expected=lambda lines: ones(words(lines)),
-        otherwise="Added up, your mapper's counts are wrong.",
         max_share=0.25,
         points=0,
     ),

@@ -1,22 +1,25 @@
 """Kinds that replay commands against the real engine, in a home of the check's own."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
-from xml.etree import ElementTree
 
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.scene import Layout, Scene, download_hdfs
-from hadooplab.checks.scripts import file_text
+from hadooplab.checks.scene import Scene, download_hdfs
 from hadooplab.checks.verdict import NotYet, block, prose
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import advice
 from hadooplab.engines.hadoop.streaming import lines_of
 from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.worker import Outcome
 
 _NOISE = re.compile(r"\d{4}-\d\d-\d\d \S+ INFO |\t|packageJobJar|Caused by|Job failed as|\s*$")
+_FAILURES = (
+    "Your commands failed on the check's files:",
+    "Your commands work once, but fail when the cell is run again:",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,14 +35,22 @@ class Shell(Kind):
         scene = self.scene(random)
         workspace.write(answer.files())
         scene.set_up(workspace)
+        outcome = Outcome(0, "", "")
         try:
-            stdout = self._replay(answer, workspace, "Your commands failed:")
-            if self.twice:
-                again = "Your commands work once, but fail when the cell is run again:"
-                stdout = self._replay(answer, workspace, again)
-            self._judge(scene, stdout, workspace)
+            for failure in _FAILURES[: 1 + self.twice]:
+                outcome = self._replay(answer, workspace)
+                _require_success(outcome, failure, workspace)
+            try:
+                self._judge(scene, outcome.stdout, workspace)
+            except NotYet as fault:
+                # A pipeline's exit code is only its last command's, so the cause may be here.
+                said = _errors(outcome.stderr)
+                raise NotYet(
+                    *fault.args, block("Your commands said", said) if said else ""
+                ) from None
         except NotYet as fault:
-            raise NotYet(*fault.args, _absolute_paths_note(answer)) from None
+            slips = _likely_slips(answer, outcome.stderr, bool(self.services))
+            raise NotYet(*fault.args, *slips) from None
         return "Your commands did the same job on files that they had not seen."
 
     def _judge(self, scene: Scene, stdout: str, workspace: Workspace) -> None:
@@ -56,54 +67,19 @@ class Shell(Kind):
             raise NotYet("The cell's very first line must be `%%bash -e`, above any comment.")
         return [], "\n".join(f"( {line[1:]}\n)" for line in commands)
 
-    def _replay(self, answer: Answer, workspace: Workspace, failure: str) -> str:
+    def _replay(self, answer: Answer, workspace: Workspace) -> Outcome:
         flags, script = self._script(answer)
         workspace.write({"cell": script}, workspace.root)
         outcome = workspace.run(["bash", *flags, "../cell"], seconds=self.seconds)
-        errors, *notes = outcome.stderr.replace("../cell: ", "").split("\nhadooplab: ")
-        if "due to AM Container" in errors and "mapreduce.am." not in script:
+        if "due to AM Container" in outcome.stderr and "mapreduce.am." not in script:
             raise LabError("YARN could not start the job. `hadooplab doctor` may say why.")
-        # A pipeline's exit code is only its last command's, so look at what was said too.
-        unstartable = advice.explain_shell(errors, workspace.folder)
-        if outcome.code or unstartable:
-            said = [line for line in lines_of(errors) if not _NOISE.match(line)]
-            raise NotYet(
-                block(failure, said[:4] or [f"(exit code {outcome.code}, and no message)"]),
-                *map(prose, [*notes, unstartable or ""]),
-            )
-        if not outcome.stdout and (said := [e for e in lines_of(errors) if "No such file" in e]):
-            raise NotYet(block(failure, said[:4]))
-        return outcome.stdout
+        return outcome
 
 
 @dataclass(frozen=True, kw_only=True)
 class Commands(Shell):
     label = "hdfs"
     services = ("hdfs",)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConfigFile(Kind):
-    """A Hadoop settings file, judged by how HDFS stores a file when given it."""
-
-    label = "config"
-    services = ("hdfs",)
-
-    file: str
-    layout: Layout
-
-    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
-        text = file_text(answer, self.file)
-        _require_hadoop_xml(text)
-        files = {"sample.txt": f"{random.random()}\n"}
-        workspace.write({self.file: text, **files})
-        put = ["hdfs", "dfs", "-conf", self.file, "-put", "sample.txt"]
-        if (outcome := workspace.run(put, seconds=Shell.seconds)).code:
-            errors, *notes = outcome.stderr.split("\nhadooplab: ")
-            refusal = block("Hadoop refused your settings:", lines_of(errors)[:1])
-            raise NotYet(refusal, *map(prose, notes))
-        Scene(hdfs_after=files, layouts={"sample.txt": self.layout}).judge("", workspace)
-        return "With your settings, HDFS stored a file just as asked."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,8 +111,8 @@ class Job(Shell):
         scene.require_lines("The job wrote", got, scene.prints or [], exactly=True)
         if len(parts) != self.reducers:
             raise NotYet(
-                f"The records are right, but {len(parts)} reducer(s) wrote them, not "
-                f"{self.reducers}. The setting is `mapreduce.job.reduces`; check its spelling."
+                f"The records are right, but the number of reducers was {len(parts)}, not "
+                f"{self.reducers}. Set `mapreduce.job.reduces`, spelled exactly so."
             )
 
 
@@ -146,29 +122,38 @@ def _succeeded(workspace: Workspace) -> set[str]:
     return {row[0] for row in fields if workspace.hdfs_user in row and "SUCCEEDED" in row}
 
 
-def _require_hadoop_xml(text: str) -> None:
-    try:
-        root = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        line = text.splitlines()[error.position[0] - 1 :][:1]
-        raise NotYet(
-            f"The file is not well-formed XML: {error}. Is every tag closed?",
-            block("There it says", line),
-        ) from None
-    for setting in root:
-        tags: Sequence[str] = [child.tag for child in setting]
-        if setting.tag != "property" or tags.count("name") != 1 or tags.count("value") != 1:
-            if {"name", "value"} <= setting.attrib.keys():
-                continue  # Hadoop's short form
-            raise NotYet(
-                "Each setting needs its own `<property>`, with one `<name>` and one `<value>`."
-            )
+def _require_success(outcome: Outcome, failure: str, workspace: Workspace) -> None:
+    errors, *notes = outcome.stderr.split("\nhadooplab: ")
+    if unstartable := advice.explain_shell(errors, workspace.folder):
+        notes.append(unstartable)
+    elif not outcome.code:
+        return
+    silent = f"(exit code {outcome.code} and no message, as when grep finds nothing)"
+    # The check's own job is no use to look up.
+    notes = [note.partition("The tasks' own messages")[0] for note in notes]
+    raise NotYet(block(failure, _errors(errors) or [silent]), *map(prose, notes))
 
 
-def _absolute_paths_note(answer: Answer) -> str:
-    if not re.search(r"(?<![\w$}])/(user|home|Users|root)/|hdfs://", answer.text):
-        return ""
-    return (
-        "The check runs your commands as another user, in a folder and an HDFS home of its own. "
-        "Write paths without the leading `/user/…` or `/home/…`, so that they work for anyone."
-    )
+def _errors(stderr: str) -> list[str]:
+    """What the commands complained of, without logs, Java traces and pages of usage."""
+    errors = re.sub(r"(?s)Usage: hadoop fs \[generic options\]\n.*?\[commandOptions\]", "", stderr)
+    own = errors.replace("../cell: ", "").split("\nhadooplab: ")[0]
+    return [line for line in lines_of(own) if not _NOISE.match(line)][:4]
+
+
+def _likely_slips(answer: Answer, stderr: str, uses_hdfs: bool) -> Iterator[str]:
+    if re.search(r"(?<![\w$}])/(user|home|Users|root)/|hdfs://", answer.text) or re.search(
+        r'Permission denied: user=check-.*inode="/(tmp)?"', stderr
+    ):
+        yield (
+            "The check runs your commands as another user, in a folder and an HDFS home of its "
+            "own. Write paths without a leading `/`, so that they work for anyone."
+        )
+    elif "Permission denied: user=check-" in stderr:
+        yield (
+            "Permissions never stop you in your sandbox, where you are the superuser. The check "
+            "is an ordinary user, who cannot reach into a folder without the right to enter it."
+        )
+    local_only = not re.search(r"\b(hdfs|hadoop|mapred)\b", answer.text)
+    if uses_hdfs and (local_only or re.search(r"^(cp|rm|mv|mkdir) ", answer.text, re.MULTILINE)):
+        yield "A command works on the local disk unless it starts with `hdfs dfs`."

@@ -59,6 +59,8 @@ class Function(Kind):
         for diagnosis, mistaken in self.mistakes.items():
             if alike(values, [mistaken(*case) for case in cases]):
                 return diagnosis
+        if isinstance(wanted, float) and first["value"] in [round(wanted, n) for n in range(9)]:
+            return "Your function rounds its result. Return it with all its digits."
         if all(alike(value, values[0]) for value in values):
             return "Your function gives the same result whatever it is given. Use its parameters."
         if isinstance(first["value"], str) and not isinstance(wanted, str):

@@ -33,7 +33,7 @@ def format_fault(role: str, got: Sequence[str], wanted: Sequence[str]) -> Fault 
         return Fault(
             "blank",
             f"Your {role} printed an empty line, which Hadoop would take for a record.",
-            "A line that you read ends in a newline, and `print` adds another.",
+            "`print` always ends a line. Do you give it empty text, or text that has a newline?",
         )
     if wanted and not any("\t" in line for line in got):
         return Fault(

@@ -1,5 +1,6 @@
 """For exercises made of commands: what is there beforehand, and what must be there afterwards."""
 
+import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,8 @@ class Layout:
 class Scene:
     local: Files = field(default_factory=dict)
     hdfs: Files = field(default_factory=dict)
+    single_copies: Sequence[str] = ()
+    """Files in `hdfs` whose replication is 1."""
 
     prints: Sequence[str] | None = None
     """Compared word by word, since tools pad their columns differently."""
@@ -33,8 +36,7 @@ class Scene:
     """Every file in the HDFS home."""
     gone: Sequence[str] = ()
     layouts: Mapping[str, Layout] = field(default_factory=dict)
-    modes: Mapping[str, str] = field(default_factory=dict)
-    """As -ls shows them, such as "rw-r-----"."""
+    modes: Mapping[str, int] = field(default_factory=dict)
 
     def set_up(self, workspace: Workspace) -> None:
         workspace.write(self.local)
@@ -42,14 +44,18 @@ class Scene:
             workspace.write(self.hdfs, workspace.root / "upload")
             tops = [f"upload/{path.name}" for path in (workspace.root / "upload").iterdir()]
             workspace.ask("hdfs", "dfs", "-put", "-d", *tops, ".")
+        if self.single_copies:
+            workspace.ask("hdfs", "dfs", "-setrep", "1", *self.single_copies)
 
     def judge(self, stdout: str, workspace: Workspace) -> None:
         if self.prints is not None:
             self.require_lines("Your cell printed", lines_of(stdout), self.prints)
         for name, text in self.local_after.items():
             file = workspace.folder / name
+            if file.is_dir():
+                raise NotYet(f"Your commands made {code(name)} a folder. It should be one file.")
             if not file.is_file():
-                raise NotYet(f"There is no local file {code(name)} after your commands.")
+                raise NotYet(f"Your commands left no file {code(name)} on the local disk.")
             saved = lines_of(file.read_text(errors="replace"))
             self.require_lines(f"{code(name)} holds", saved, lines_of(text), exactly=True)
         if self.hdfs_after is not None:
@@ -68,12 +74,16 @@ class Scene:
             causes.append("The lines are right, but in another order.")
         elif key(got)[-len(wanted) :] == key(wanted) or key(got)[: len(wanted)] == key(wanted):
             causes.append("The right lines are there, but so are others.")
+        elif got and set(got) < set(wanted):
+            causes.append(f"Those lines are right, but there should be {len(wanted):,} of them.")
         pairs = enumerate(zip(got, wanted, strict=False))
         differs = next((at for at, (a, b) in pairs if a != b), min(len(got), len(wanted)))
         start = differs if differs > 8 else 0
         where = f", from line {start + 1}," if start else ""
         raise NotYet(
-            causes[0] if causes else "The result is wrong on the check's own data.",
+            causes[0]
+            if causes
+            else "The result is wrong on the check's files, which are not yours.",
             block(f"{title}{where}", got[start:]),
             block("It should be", wanted[start:]),
         )
@@ -90,15 +100,19 @@ class Scene:
             still = path in self.hdfs or path in self.gone
             raise NotYet(f"{code(path)} should {'be gone' if still else 'not be there'}.", listing)
         for path, mode in self.modes.items():
-            if entries[path][1:10] != mode:
-                raise NotYet(f"{code(path)} has the mode {code(entries[path][1:])}, not `{mode}`.")
+            shown = entries[path][1:10]
+            if (found := int("".join("0" if c in "-T" else "1" for c in shown), 2)) != mode:
+                raise NotYet(
+                    f"{code(path)} has the permissions {found:03o} ({code(shown)}), "
+                    f"but the task asks for `{stat.filemode(mode)[1:]}`."
+                )
         for path, text in download_hdfs(workspace).items():
             if text != wanted[path]:
                 raise NotYet(f"{code(path)} is in HDFS, but holds the wrong text.")
         for path, layout in self.layouts.items():
             full = f"/user/{workspace.hdfs_user}/{path}"
-            stat = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, superuser=True)
-            _require_layout(path, Layout(*map(int, stat.split())), layout)
+            figures = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, superuser=True)
+            _require_layout(path, Layout(*map(int, figures.split())), layout)
 
 
 def list_hdfs(workspace: Workspace) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Kinds whose answer is a streaming script. They run through pipes, as Hadoop runs them."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -42,7 +43,7 @@ class Script(Kind):
     normalise: Callable[[Lines], Lines] = list
     """Applied to every output before it is compared, where several are right."""
     otherwise: str = ""
-    """With `normalise`: the diagnosis when no other fits, since no one record is to blame."""
+    """Where the keys are the learner's to design: the diagnosis for keys that do not work."""
 
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
         lines = list(self.inputs(random))
@@ -89,12 +90,20 @@ class Script(Kind):
         return (
             self._own_fault(got, wanted, given)
             or records.format_fault(self.label, printed, wanted)
-            or (Fault("other", self.otherwise) if self.otherwise else None)
+            or self._free_form_fault(printed, list(self.expected(given)))
             or records.difference(self.label, got, wanted)
         )
 
     def _own_fault(self, got: Lines, wanted: Lines, given: Lines) -> Fault | None:
         return None
+
+    def _free_form_fault(self, printed: Lines, expected: Lines) -> Fault | None:
+        if not self.otherwise:
+            return None
+        got, wanted = ([line.partition("\t")[2] for line in lines] for lines in (printed, expected))
+        if records.same(got, wanted):
+            return Fault("keys", self.otherwise)
+        return Fault("values", block("After the tabs, your values should be", wanted))
 
     def _reference(self, oracle: Oracle, given: Lines) -> Lines:
         return self.normalise(list(oracle(given)))
@@ -122,9 +131,10 @@ class Mapper(Script):
 
     def _shrink(self, lines: list[str], still_fails: Callable[[list[str]], bool]) -> list[str]:
         lines = shrink(lines, still_fails)
-        if len(lines) != 1:
+        joined = " ".join(lines)
+        if not lines or not still_fails([joined]):
             return lines
-        return [" ".join(shrink(lines[0].split(" "), lambda less: still_fails([" ".join(less)])))]
+        return [" ".join(shrink(joined.split(" "), lambda less: still_fails([" ".join(less)])))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,16 +145,23 @@ class LeanMapper(Mapper):
     """Of the bytes that `expected` prints."""
     normalise: Callable[[Lines], Lines] = field(default=lambda lines: _totals(lines))
 
+    def _own_fault(self, got: Lines, wanted: Lines, given: Lines) -> Fault | None:
+        well_formed = got and all(re.fullmatch(r"\S+\t\d+", line) for line in got)
+        return Fault("totals", "Added up, your mapper's counts are wrong.") if well_formed else None
+
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
         lines = list(self.inputs(random))
         sent = len(self._require_right(lines, answer, workspace).stdout.encode())
         plain = len(streaming.as_text(self.expected(lines)).encode())
         cost = (
             f"On {len(lines):,} lines your mapper sent {sent:,} bytes to the shuffle: "
-            f"{sent / plain:.0%} of the plain mapper's {plain:,}."
+            f"{sent / plain:.1%} of the plain mapper's {plain:,}."
         )
         if sent > plain * self.max_share:
-            raise NotYet(f"The totals are right. {cost} The goal is {self.max_share:.0%} or less.")
+            raise NotYet(
+                f"The totals are right. {cost} The goal is {self.max_share:.0%} or less.",
+                "The more lines you add up before you print, the fewer bytes you send.",
+            )
         return cost
 
 

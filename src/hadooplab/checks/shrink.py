@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 
-_MAX_RUNS = 30
+_MAX_RUNS = 60
 
 
 def shrink[T](items: list[T], still_fails: Callable[[list[T]], bool]) -> list[T]:
-    """Drop ever smaller runs of items, in a bounded number of tries. The order is kept."""
+    """Drop ever smaller runs of items, in a bounded number of tries. Early ones are kept."""
     runs, size = 0, (len(items) + 1) // 2
     while size and len(items) > 1:
-        start = 0
-        while start < len(items) and size < len(items):
+        end = len(items)
+        while end > 0 and size < len(items):
             if runs == _MAX_RUNS:
                 return items
             runs += 1
-            shorter = items[:start] + items[start + size :]
-            if still_fails(shorter):
+            start = max(end - size, 0)
+            if still_fails(shorter := items[:start] + items[end:]):
                 items = shorter
-            else:
-                start += size
+            end = start
         size = min(size // 2, (len(items) + 1) // 2) if size > 1 else 0
     return items

@@ -53,8 +53,9 @@ def block(title: str, lines: Sequence[str]) -> str:
 def prose(note: str) -> str:
     """A diagnosis written for the terminal, which may quote the learner."""
     first, *rest = note.strip().splitlines() or [""]
-    # Such a note ends with the command that fixes things.
-    text, _, fix = first.rpartition(": ") if ": " in first else (first, "", "")
+    # A note that does not end as a sentence ends with the command that fixes things.
+    has_fix = ": " in first and not first.endswith((".", ":"))
+    text, _, fix = first.rpartition(": ") if has_fix else (first, "", "")
     escaped = re.sub(
         r"(?<!`)`([^`]+)`(?!`)|[\\*_\[\]<&`]",
         lambda found: code(found[1]) if found[1] else f"\\{found[0]}",

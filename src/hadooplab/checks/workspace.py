@@ -50,7 +50,7 @@ class Workspace:
         if outcome.overran == "output":
             raise NotYet(
                 f"Your answer printed {worker.MAX_FILE_MB} MB, so it was stopped. "
-                "Look for a loop that never ends."
+                "Look for a loop that never ends, or a `print` that is indented too far."
             )
         return outcome
 

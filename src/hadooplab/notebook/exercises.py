@@ -106,7 +106,7 @@ def _hints(session: Session, exercise: Exercise) -> dict[str, str]:
     shown = session.hints_shown[exercise.id] = min(
         session.hints_shown.get(exercise.id, 0) + 1, total
     )
-    steps = [f"**{n}.** {text}" for n, text in enumerate(exercise.hints[:shown], 1)]
+    steps = [f"{n}. {text}" for n, text in enumerate(exercise.hints[:shown], 1)]
     if shown == total:
         steps.append(f'Still stuck? Run `solution("{exercise.id}")` in a new cell.')
     return render.note("hint", f"Hint {shown} of {total}.", "\n\n".join(steps))

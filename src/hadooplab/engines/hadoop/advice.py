@@ -16,11 +16,21 @@ _NEARLY_FULL_MB = 500
 def explain(arguments: Sequence[str], errors: str, free_mb: int) -> Iterator[str]:
     if spaced := _spaced_setting(arguments):
         yield f"Remove the spaces around the = sign, so that the setting is one word: -D {spaced}"
-    elif found := re.search(r"(?:Unrecognized option: |Illegal option )(-\S+)", errors):
+    if found := re.search(r"(?:Unrecognized option: |Illegal option )(-\S+)", errors):
         if found[1].startswith(_GENERIC_OPTIONS):
-            first = "the streaming options such as -input" if "-input" in arguments else None
-            yield f"{found[1]} is a generic option: move it before {first or arguments[0]}."
-    elif found := re.search(r'For input string: "(\d+\s*[kmg])i?b?"', errors, re.IGNORECASE):
+            own = "-input and the other streaming options" if "-input" in arguments else None
+            yield f"Hadoop reads {found[1]} only at the start. Put it before {own or arguments[0]}."
+        elif re.fullmatch("-[rRfpdh]{2,}", found[1]):
+            yield f"Hadoop takes its options one by one: {' '.join(f'-{c}' for c in found[1][1:])}"
+    elif any(value.endswith(",") for value in values(arguments, "-files")):
+        yield "Put no space after a comma in -files, because the list must be one word."
+    elif "-input" in arguments and "-output" not in arguments:
+        yield "A job needs -output. If you wrote it on a later line, end the line before in `\\`."
+    elif re.search(r"^put: `.*[*?].*': No such file", errors, re.MULTILINE):
+        yield "Your shell expands a pattern for local files, so leave it without quotes."
+    elif found := re.search(
+        r"(?:Invalid size prefix '.' in '|input string: \")(\d+ ?[kmg])", errors, re.IGNORECASE
+    ):
         yield f"Write the size in bytes, or with one letter: {found[1].replace(' ', '').lower()}"
     elif "Output directory" in errors and "already exists" in errors:
         folder = shlex.quote(next(iter(values(arguments, "-output")), "FOLDER"))
@@ -55,6 +65,8 @@ def explain_shell(errors: str, folder: Path) -> str | None:
             return fault
     if found := re.search(r": ([\w-]+\.py): command not found", errors):
         return f"The shell looks only on PATH. For a script in this folder, write ./{found[1]}"
+    if found := re.search(r": (-[a-zA-Z]+): command not found", errors):
+        return f"To go on with {found[1]}, the line before it must end in `\\`, and no space."
     return None
 
 
@@ -81,23 +93,25 @@ def _spaced_setting(arguments: Sequence[str]) -> str | None:
 
 def _unstartable_scripts(arguments: Sequence[str]) -> Iterator[str]:
     shipped = shipped_files(arguments)
+    left_behind = []
     for option in ("-mapper", "-combiner", "-reducer"):
         for command in values(arguments, option):
             for position, word in enumerate(command.split()[:2]):
                 name = word.removeprefix("./")
-                if name in shipped and Path(shipped[name]).is_file():
-                    fault = streaming.script_fault(name, _head(Path(shipped[name])))
-                    if fault and position == 0:
-                        yield fault
-                elif Path(name).name in shipped and not word.startswith("/"):
+                if word.startswith("/"):
+                    continue
+                if name in shipped:
+                    file = Path(shipped[name])
+                    if position == 0 and file.is_file():
+                        yield from filter(None, [streaming.script_fault(name, _head(file))])
+                elif Path(name).name in shipped:
                     fix = f"{option} {Path(name).name}"
                     yield f"-files puts a script straight into each task's folder, so write: {fix}"
-                elif name not in shipped and not word.startswith("/") and Path(name).is_file():
-                    yield (
-                        f"{name} was not sent to the cluster, and tasks cannot see your folder. "
-                        f"List it in -files, with commas and no spaces between names: "
-                        f"-files {','.join([*shipped.values(), name])}"
-                    )
+                elif Path(name).is_file():
+                    left_behind.append(name)
+    if left_behind:
+        files = ",".join(dict.fromkeys([*shipped.values(), *left_behind]))
+        yield f"Tasks cannot see your folder, so send each script with the job: -files {files}"
 
 
 def _head(file: Path) -> bytes:

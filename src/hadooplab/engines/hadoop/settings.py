@@ -80,6 +80,8 @@ def _hdfs(site: Site) -> Settings:
         "dfs.namenode.safemode.recheck.interval": 20,
         "dfs.namenode.resource.du.reserved": 10 << 20,
         "dfs.namenode.redundancy.considerLoad": "false",
+        # By default a DataNode takes nothing once less than 1 GB is free.
+        "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space": 0,
         "dfs.heartbeat.interval": "1s",
         "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
         "dfs.client.block.write.locateFollowingBlock.retries": 14,
@@ -151,6 +153,9 @@ def _mapred(site: Site) -> Settings:
         # The submitter's PATH goes to the master, and from it to the tasks.
         f"{master}.admin.user.env.PATH": "${hadooplab.task.path}",
         "mapreduce.admin.user.env.PATH": "${env.PATH}",
+        # On Java 25 the master's threads forget the submitter, and would write as the daemon.
+        f"{master}.admin.user.env.HADOOP_USER_NAME": "${mapreduce.job.user.name}",
+        "mapreduce.admin.user.env.HADOOP_USER_NAME": "${mapreduce.job.user.name}",
         f"{master}.admin-command-opts": site.task_java_options,
         f"{master}.command-opts": "-Xms128m -Xmx400m",
         f"{master}.resource.mb": CONTAINER_MB,

@@ -1,0 +1,61 @@
+"""The kind whose answer is a Hadoop settings file."""
+
+from dataclasses import dataclass
+from random import Random
+from xml.etree import ElementTree
+
+from hadooplab.checks.cells import Answer
+from hadooplab.checks.kind import Kind
+from hadooplab.checks.scene import Layout, Scene
+from hadooplab.checks.scripts import file_text
+from hadooplab.checks.verdict import NotYet, block, prose
+from hadooplab.checks.workspace import Workspace
+
+_SECONDS = 30
+_SHAPE = "Each setting needs its own `<property>`, with one `<name>` and one `<value>`."
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConfigFile(Kind):
+    """Judged by how HDFS stores a file when it is given these settings."""
+
+    label = "config"
+    services = ("hdfs",)
+
+    file: str
+    layout: Layout
+
+    def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
+        text = file_text(answer, self.file)
+        _require_hadoop_xml(text)
+        files = {"trial.txt": f"{random.random()}\n"}
+        workspace.write({self.file: text, **files})
+        put = ["hdfs", "dfs", "-conf", self.file, "-put", "trial.txt"]
+        if (outcome := workspace.run(put, seconds=_SECONDS)).code:
+            errors, *notes = outcome.stderr.split("\nhadooplab: ")
+            said = [line for line in errors.splitlines() if "put: " in line] or errors.splitlines()
+            raise NotYet(block("Hadoop refused your settings:", said[:1]), *map(prose, notes))
+        try:
+            Scene(hdfs_after=files, layouts={"trial.txt": self.layout}).judge("", workspace)
+        except NotYet as fault:
+            raise NotYet("The check uploaded a file with your settings.", *fault.args) from None
+        return "With your settings, HDFS stored a file just as asked."
+
+
+def _require_hadoop_xml(text: str) -> None:
+    try:
+        root = ElementTree.fromstring(text)
+    except ElementTree.ParseError as error:
+        line = text.splitlines()[error.position[0] - 1 :][:1]
+        cause = "Is every tag closed, and all of it inside `<configuration>`?"
+        if "declaration not at start" in str(error):
+            cause = "A `<?xml …?>` line must be the file's first, or be left out."
+        raise NotYet(
+            f"The file is not well-formed XML: {error}. {cause}", block("There it says", line)
+        ) from None
+    if (root.text or "").strip():
+        raise NotYet(f"Hadoop ignores loose text in this file. {_SHAPE}")
+    for setting in root:
+        tags = [*(child.tag for child in setting), *setting.attrib]
+        if setting.tag != "property" or tags.count("name") != 1 or tags.count("value") != 1:
+            raise NotYet(_SHAPE)
