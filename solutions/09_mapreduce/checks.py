@@ -123,7 +123,7 @@ def top_words(random: Random) -> Scene:
             "You sorted by the first column, the word. The count is the second.": table(
                 rows[::-1][:10]
             ),
-            "Those are the lowest counts. Reverse the sort, with the `r` on the key: `-k2,2nr`.": table(
+            "Those are the lowest counts. Put `r`, for reverse, on the key: `-k2,2nr`.": table(
                 ranked[::-1][:10]
             ),
             "That reads only the first part. With more reducers there are more: `part-*`.": table(
