@@ -42,7 +42,7 @@ def test_hadoop_jar_runs_a_small_job_in_uber_mode_from_its_start_up_cache(lab):
     done = lab.sh(f"echo b a a | hdfs dfs -put - {name}.txt; {command}")
     assert "uber mode : true" in done.stderr
     assert hadooplab.read_text(name).split() == ["2", sys.prefix, "2", "a", "1", "1", "b", "1"]
-    assert not list(lab.home.glob("hadoop/scratch/streamjob*.jar"))
+    eventually(lambda: not list(lab.home.glob("hadoop/scratch/streamjob*.jar")))
     again = lab.sh(command, code=5).stderr
     assert "already exists" in again
     assert f"hdfs dfs -rm -r -f {name}" in again

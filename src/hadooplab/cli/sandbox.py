@@ -5,13 +5,17 @@ import os
 import signal
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from hadooplab.engines import api
+from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox.backend import Status
+from hadooplab.sandbox.places import Places
 lazy from hadooplab.engines import doctor as examination
+lazy from hadooplab.sandbox.node import NodeBackend, become_owner
 lazy from hadooplab.sandbox.shell import interactive_bash
 
 commands = click.Group()
@@ -19,16 +23,25 @@ commands = click.Group()
 
 @commands.command()
 @click.argument("services", nargs=-1)
-def up(services: tuple[str, ...]) -> None:
-    """Start hdfs, yarn or both. Returns once a write succeeds."""
-    _print(api.up(*services))
+@click.option("--backend", type=click.Choice(api.BACKENDS), help="Use this one from now on.")
+@click.option("--workers", type=click.IntRange(1, 9), help="For docker; at first there are 3.")
+def up(services: tuple[str, ...], backend: str | None, workers: int | None) -> None:
+    """Start hdfs, yarn or both, or a stopped worker. Returns once a write succeeds."""
+    sandbox = api.backend(backend, workers)
+    sandbox.up(services)
+    _print(sandbox.status())
+    if backend:
+        api.choose_backend(backend)
+        if (current := api.backend().name) != backend:
+            print(f"This shell and its notebooks stay on {current}, as HADOOPLAB_BACKEND says.")
 
 
 @commands.command()
-def down() -> None:
-    """Stop the sandbox, and keep its data."""
-    api.down()
-    print("The sandbox is stopped. Its data is kept.")
+@click.argument("nodes", nargs=-1)
+def down(nodes: tuple[str, ...]) -> None:
+    """Stop the sandbox, or nodes of Docker's such as worker-2, and keep the data."""
+    api.down(*nodes)
+    print(f"Stopped {', '.join(nodes) or 'the sandbox'}. The data is kept.")
 
 
 @commands.command()
@@ -86,6 +99,22 @@ def shell() -> None:
 def exec_(command: tuple[str, ...]) -> None:
     """Run one command with the engine commands on PATH: hadooplab exec -- hdfs dfs -ls"""
     _become(list(command), api.environment())
+
+
+@commands.command(hidden=True, context_settings={"allow_interspersed_args": False})
+@click.option("--health", is_flag=True, help="Exit with 0 if this node's services are ready.")
+@click.option("--as-owner-of", type=click.Path(exists=True, path_type=Path))
+@click.argument("command", nargs=-1)
+def node(health: bool, as_owner_of: Path | None, command: tuple[str, ...]) -> None:
+    """A container's main process: this node's daemons, or COMMAND."""
+    if as_owner_of:
+        become_owner(as_owner_of, os.environ["HADOOPLAB_USER"], Places.from_environment().home)
+    if command:
+        _become(list(command), dict(os.environ))
+    this = NodeBackend(HADOOP, Places.from_environment())
+    if health:
+        sys.exit(len(this.resident.ready_services() or ()) != len(this.engine.services))
+    this.serve()
 
 
 def _become(command: list[str], environment: dict[str, str]) -> NoReturn:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hadooplab.checks.cells import MARKER
 from hadooplab.course.lesson import Lesson, read_lesson
-from hadooplab.datasets.files import BUNDLED
 from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import BUNDLED
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from functools import cache
 from random import Random
 
-from hadooplab.datasets.files import BUNDLED
+from hadooplab.sandbox.places import BUNDLED
 
 
 @cache

@@ -5,11 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hadooplab.sandbox import machine
+from hadooplab.sandbox.places import BUNDLED
 lazy from hadooplab.datasets import sensors
-
-_PACKAGE = Path(__file__).parents[1]
-BUNDLED = _PACKAGE / "_course" if (_PACKAGE / "_course").is_dir() else _PACKAGE.parents[1]
-"""Holds data/ and solutions/: inside a wheel, or at the top of a clone."""
 
 
 def _books(folder: Path, seed: int, scale: float) -> None:

@@ -12,9 +12,12 @@ from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox.backend import Backend, Status
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.native import NativeBackend
-from hadooplab.sandbox.places import Places
-lazy from hadooplab.sandbox import prepare
+from hadooplab.sandbox.places import Places, write_atomically
+lazy from hadooplab.engines.hadoop.cluster import ClusterBackend
+lazy from hadooplab.sandbox.docker import DockerBackend
+lazy from hadooplab.sandbox.node import NodeBackend
 
+BACKENDS = ("native", "docker", "cluster")
 ENGINES = {HADOOP.name: HADOOP}
 
 
@@ -26,31 +29,47 @@ class CommandError(LabError):
         self.returncode, self.stdout, self.stderr = done.returncode, done.stdout, done.stderr
 
 
-def backend() -> Backend:
-    name = os.environ.get("HADOOPLAB_BACKEND") or "native"
-    if name != "native":
-        raise LabError(f"HADOOPLAB_BACKEND is {name!r}, but this version has only 'native'.")
-    return NativeBackend(HADOOP, Places.from_environment())
+def backend(name: str | None = None, workers: int | None = None) -> Backend:
+    """By default the one that HADOOPLAB_BACKEND names, else the one last chosen with `up`."""
+    places = Places.from_environment()
+    if "HADOOPLAB_NODE" in os.environ:
+        return NodeBackend(HADOOP, places)
+    chosen = places.home / "backend"
+    name = name or os.environ.get("HADOOPLAB_BACKEND")
+    name = name or (chosen.read_text() if chosen.exists() else "native")
+    if workers is not None and name != "docker":
+        raise LabError("Only the docker back end has workers. Add: --backend docker")
+    match name:
+        case "native":
+            return NativeBackend(HADOOP, places)
+        case "docker":
+            return DockerBackend(HADOOP, places, workers)
+        case "cluster":
+            return ClusterBackend(places)
+    raise LabError(f"HADOOPLAB_BACKEND is {name!r}. It must be one of: {', '.join(BACKENDS)}.")
+
+
+def choose_backend(name: str) -> None:
+    write_atomically(Places.from_environment().home / "backend", name)
 
 
 def fetch(*engines: str) -> None:
     """Download and verify engines (all, if none is named), so that they work offline."""
     if unknown := [name for name in engines if name not in ENGINES]:
         raise LabError(f"There is no engine {unknown[0]!r}. There are: {', '.join(ENGINES)}.")
-    for name in engines or ENGINES:
-        prepare.fetch(ENGINES[name], Places.from_environment())
+    backend().fetch()
 
 
 def up(*services: str) -> Status:
     """Start services (HDFS and YARN, if none is named). Returns once a write succeeds."""
     sandbox = backend()
-    sandbox.up(services or ("hdfs", "yarn"))
+    sandbox.up(services)
     return sandbox.status()
 
 
-def down() -> None:
-    """Stop the sandbox. Its data is kept."""
-    backend().down()
+def down(*nodes: str) -> None:
+    """Stop the sandbox, or some nodes of Docker's, such as "worker-2". The data is kept."""
+    backend().down(nodes)
 
 
 def status() -> Status:

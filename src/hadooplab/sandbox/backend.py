@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from hadooplab.sandbox.records import Instance
+
 
 @dataclass(frozen=True)
 class DaemonStatus:
@@ -20,19 +22,24 @@ class Status:
 
 
 class Backend(Protocol):
-    def up(self, services: Sequence[str]) -> None:
-        """Start services and what they need. Returns once they take work."""
+    name: str
 
-    def down(self) -> None:
-        """Stop everything, and keep the data."""
+    def fetch(self) -> None:
+        """Download and verify all that is needed to work offline."""
+
+    def up(self, services: Sequence[str]) -> None:
+        """Start services (all, if none is named) and what they need. Returns once they work."""
+
+    def down(self, nodes: Sequence[str] = ()) -> None:
+        """Stop some nodes or everything, and keep the data."""
 
     def reset(self) -> None:
         """Stop everything, and delete the data."""
 
     def status(self) -> Status: ...
 
-    def ports(self) -> Mapping[str, Mapping[str, int]]:
-        """By daemon, then by purpose."""
+    def instances(self) -> Mapping[str, Instance]:
+        """The daemons' addresses, as the cluster itself knows them."""
 
     def logs(self, lines: int) -> str: ...
 

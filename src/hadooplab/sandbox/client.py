@@ -3,13 +3,14 @@
 import os
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hadooplab.sandbox.places import short_hash, write_atomically
-from hadooplab.sandbox.records import Engine
+from hadooplab.sandbox.records import Engine, Site
 
 _PACKAGE_PARENT = str(Path(__file__).parents[2])
+_JAVA_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
 
 
 def client_folder(engine_folder: Path) -> Path:
@@ -17,15 +18,38 @@ def client_folder(engine_folder: Path) -> Path:
     return engine_folder / "clients" / short_hash(sys.prefix, _PACKAGE_PARENT)
 
 
-def write_launchers(engine: Engine, folder: Path, variables: Mapping[str, str]) -> None:
-    # -I -S: skipping site-packages saves a third of a quick command's time.
-    start = f"import sys; sys.path.append({_PACKAGE_PARENT!r}); "
-    start += f"from {engine.launcher} import main; main()"
-    for command in engine.commands:
-        launcher = [sys.executable, "-I", "-S", "-c", start, command]
-        _write_script(folder / "bin" / command, launcher, variables)
+def enter(
+    engine: Engine, folder: Path, site: Site, own: Mapping[str, str], base: Mapping[str, str]
+) -> dict[str, str]:
+    """Furnish the folder, and return `base` with its commands on PATH."""
+    own = {**own, "HADOOPLAB_CLIENT": str(folder)}
+    write_launchers(engine.launcher, engine.commands, folder, own)
+    # Variables set inside our own environment are the learner's choice, not leftovers.
+    ours = base.get("HADOOPLAB_CLIENT") == str(folder)
+    foreign = () if ours else (*_JAVA_VARIABLES, *engine.foreign_variables)
+    kept = {name: value for name, value in base.items() if not name.startswith(foreign)}
+    path = prepend_path(folder / "bin", base.get("PATH", os.defpath))
+    return {**engine.furnish_client(site, folder), **kept, **own, "PATH": path}
+
+
+def write_launchers(
+    module: str, commands: Sequence[str], folder: Path, variables: Mapping[str, str]
+) -> None:
+    for command in commands:
+        _write_script(folder / "bin" / command, [*_quick_start(module), command], variables)
     write_python(folder / "bin")
-    _write_script(folder / "bin/hadooplab", [sys.executable, "-m", "hadooplab"], variables)
+    _write_script(folder / "bin/hadooplab", [sys.executable, "-P", "-m", "hadooplab"], {})
+
+
+def write_remote_java(folder: Path, forwarded: Sequence[str]) -> None:
+    start = _quick_start("hadooplab.sandbox.remote_java")
+    _write_script(folder / "libexec/java", [*start, ",".join(["CLASSPATH", *forwarded])], {})
+
+
+def _quick_start(module: str) -> list[str]:
+    """Skipping site-packages saves a third of a quick command's time."""
+    start = f"import sys; sys.path.append({_PACKAGE_PARENT!r}); from {module} import main; main()"
+    return [sys.executable, "-I", "-S", "-c", start]
 
 
 def write_python(folder: Path) -> None:

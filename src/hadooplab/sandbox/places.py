@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ from pathlib import Path
 lazy import platformdirs
 
 from hadooplab.sandbox.errors import LabError
+
+PACKAGE = Path(__file__).parents[1]
+BUNDLED = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parents[1]
+"""Holds data/, solutions/ and the image's recipe: inside a wheel, or at the top of a clone."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ def plain_alias(folder: Path) -> Path:
             f"Cannot make the folder {folder} ({error.strerror}). "
             "Point HADOOPLAB_HOME and HADOOPLAB_CACHE at folders that you can write to."
         ) from error
+    if re.fullmatch(r"/(opt|var/lib)/hadooplab[\w/]*", str(folder)):
+        return folder  # the image's own folders; its /tmp may be the host's
     links = Path(f"/tmp/hadooplab-{os.getuid()}")
     links.mkdir(mode=0o700, exist_ok=True)
     found = links.lstat()

@@ -59,7 +59,7 @@ def _build(runtime: Runtime, places: Places) -> None:
 
 def _work_out(backend: NativeBackend) -> None:
     try:
-        backend.up([service.name for service in backend.engine.services])
+        backend.up(())
         done = subprocess.run(
             ["bash", "-ec", backend.engine.workout],
             cwd=backend.places.home,
@@ -76,4 +76,5 @@ def _work_out(backend: NativeBackend) -> None:
         backend.resident.await_children()
     finally:
         backend.down()
-        backend.places.plain_home.unlink()
+        if backend.places.plain_home.is_symlink():
+            backend.places.plain_home.unlink()

@@ -7,6 +7,8 @@ from pathlib import Path
 type JavaCommand = Sequence[str]
 """A main class and its arguments."""
 
+WORKER = "worker"
+
 
 @dataclass(frozen=True)
 class Site:
@@ -18,14 +20,21 @@ class Site:
     scratch: Path
     """Emptied at each start."""
     jars: Path
-    ports: Mapping[str, Mapping[str, int]]
-    """By daemon, then by purpose."""
+    instances: Mapping[str, Instance]
     task_java_options: str
     memory_mb: int
     cores: int
 
-    def address(self, daemon: str, purpose: str) -> str:
-        return f"localhost:{self.ports[daemon][purpose]}"
+    def address(self, instance: str, purpose: str) -> str:
+        return self.instances[instance].address(purpose)
+
+    def count(self, daemon: str) -> int:
+        return sum(instance.daemon.name == daemon for instance in self.instances.values())
+
+    @property
+    def networked(self) -> bool:
+        """The daemons are on several machines."""
+        return any(instance.node for instance in self.instances.values())
 
 
 @dataclass(frozen=True)
@@ -33,9 +42,28 @@ class Daemon:
     name: str
     usual_ports: Mapping[str, int]
     """By purpose. The one called "web" serves its page."""
-    start: Callable[[Site], Sequence[JavaCommand]]
+    start: Callable[[Site, Instance], Sequence[JavaCommand]]
+    node: str
+    """Where it runs in a cluster: on the node of that name, or on every WORKER."""
+    copies: int = 1
+    """How many run when all share one machine."""
     after: tuple[str, ...] = ()
     """Daemons or services that must be up first."""
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One running copy of a daemon."""
+
+    name: str
+    daemon: Daemon
+    service: str
+    node: str
+    host: str
+    ports: Mapping[str, int]
+
+    def address(self, purpose: str) -> str:
+        return f"{self.host}:{self.ports[purpose]}"
 
 
 @dataclass(frozen=True)
@@ -62,6 +90,8 @@ class Engine:
     """The module whose main() runs those commands."""
     furnish_client: Callable[[Site, Path], Mapping[str, str]]
     """Fills a client folder, and returns the variables that its commands expect."""
+    user_variable: str
+    """Tells the engine's JVMs who they act as."""
     foreign_variables: tuple[str, ...]
     """Prefixes of variables that another installation may have left behind."""
     workout: str

@@ -21,7 +21,10 @@ _STOP_SECONDS = 60
 @dataclass(frozen=True)
 class Resident:
     folder: Path
-    socket: Path
+
+    @property
+    def socket(self) -> Path:
+        return self.folder / "socket"
 
     @property
     def scratch(self) -> Path:
@@ -64,23 +67,23 @@ class Resident:
             raise LabError(f"Could not start {command[1]}:\n" + "\n".join(causes[-5:]))
         return text
 
-    def launch(self, java: list[str], environment: dict[str, str], idle_seconds: int) -> None:
+    def launch(self, java: list[str], environment: dict[str, str]) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
+        self.folder.chmod(0o700)  # whoever reaches the socket runs code as us
         if self.log.exists():
             self.log.replace(self.log.with_suffix(".previous.log"))
         command = [*java, f"-Djava.io.tmpdir={self.scratch}", "hadooplab.Host"]
         # Through a shell that ends at once, so that the JVM is no child of a notebook's kernel:
         # a kernel ends its children when it restarts.
         subprocess.run(
-            ["/bin/sh", "-c", '"$@" >>"$0" 2>&1 & echo $! >pid', self.log, *command,
-             self.socket, str(idle_seconds)],
+            ["/bin/sh", "-c", '"$@" >>"$0" 2>&1 & echo $! >pid', self.log, *command, self.socket],
             cwd=self.folder,
             env=environment,
             stdin=subprocess.DEVNULL,
             start_new_session=True,
             check=True,
-        )  # fmt: skip
+        )
         deadline = time.monotonic() + _LAUNCH_SECONDS
         while self.ready_services() is None:
             time.sleep(0.01)

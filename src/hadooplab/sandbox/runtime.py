@@ -18,9 +18,13 @@ _FLAGS = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:MetaspaceSize=128m",
+    # Cached machine code would tie a cache to the processor that made it, and images travel.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-AOTAdapterCaching",
     "--add-modules=java.instrument",
     "-Djava.net.preferIPv4Stack=true",
 )
+# For daemons that share one machine. In containers, the network does this job.
 _PATCHES = (
     "sun.nio.ch.Net bind loopback",
     "sun.nio.ch.ServerSocketChannelImpl finishAccept owner",
@@ -68,15 +72,17 @@ class Runtime:
     def is_complete(self) -> bool:
         return (self.build / "complete").exists()
 
-    def options(self, role: str) -> list[str]:
+    def options(self, role: str, *, networked: bool) -> list[str]:
         if self.training:
             cache = ["-XX:AOTMode=record", f"-XX:AOTConfiguration={self.build}/{role}.record"]
         else:
             cache = [f"-XX:AOTCache={self.build}/{role}.aot"]
-        agent = f"-javaagent:{self.glue}={self.build}/{role}.patches"
+        agent = [f"-javaagent:{self.glue}={_patch_list(self.build, role, networked)}"]
+        if networked:  # a container that restarts may get another address
+            agent += ["-Dsun.net.inetaddr.ttl=5", "-Dsun.net.inetaddr.negative.ttl=0"]
         # The JVM's own warnings go to standard output unless told otherwise.
         logging = ["-Xlog:disable", "-Xlog:all=error:stderr"]
-        return [*_FLAGS, *self.engine.java_flags, *logging, *cache, agent]
+        return [*_FLAGS, *self.engine.java_flags, *logging, *cache, *agent]
 
     def class_path(self, rest: object) -> list[str]:
         """A cache is made from jars alone, so in training the agent adds `rest` afterwards."""
@@ -105,8 +111,9 @@ class Runtime:
                 jar.write(file, file.relative_to(classes))
         for role in ROLES:
             own = _HOST_PATCHES if role == "host" else ()
-            patches = [*_PATCHES, *own, *self.engine.patches[role]]
-            (self.build / f"{role}.patches").write_text("\n".join(patches))
+            for networked in (False, True):
+                patches = [*(() if networked else _PATCHES), *own, *self.engine.patches[role]]
+                _patch_list(self.build, role, networked).write_text("\n".join(patches))
 
     def create_cache(self, role: str) -> None:
         """Turn what a training run recorded into an ahead-of-time cache."""
@@ -138,6 +145,10 @@ def java_environment() -> dict[str, str]:
     """Resident JVMs serve every notebook, so they keep nothing of the one that started them."""
     kept = {name: os.environ[name] for name in ("HOME", "USER", "TZ") if name in os.environ}
     return kept | {"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LC_ALL": "C.UTF-8"}
+
+
+def _patch_list(build: Path, role: str, networked: bool) -> Path:
+    return build / f"{role}{'-networked' if networked else ''}.patches"
 
 
 def _sources(*folders: Path) -> list[Path]:

@@ -4,9 +4,13 @@ A frame is a letter, a four-byte length and a payload. The caller sends R (the r
 empty at its end), P (its output's reader has gone) and A (what to run should the caller vanish).
 The JVM sends S (started) or N (a needed service is not ready), then O and E (output), i (input
 wanted) and X (the exit code).
+
+A JVM in a container is reached through a door: a private file that names its port on this machine,
+a secret to send first, and the folders that it shares with us.
 """
 
 import _socket
+import os
 lazy from collections.abc import Callable, Sequence
 
 ANSWER_SECONDS = 20
@@ -23,10 +27,14 @@ class Lost(Exception):
 class Call:
     def __init__(self, socket_path: str, command: Sequence[str], needs: Sequence[str] = ()) -> None:
         """`command` is any -Dname=value properties, a main class and its arguments."""
-        self._socket = _socket.socket(_socket.AF_UNIX)
+        remote = socket_path.endswith(".door")
+        self._socket = _socket.socket(_socket.AF_INET if remote else _socket.AF_UNIX)
         self._socket.settimeout(ANSWER_SECONDS)
         try:
-            self._socket.connect(socket_path)
+            if remote:
+                self._knock(socket_path)
+            else:
+                self._socket.connect(socket_path)
             self._send(b"R", _pack([",".join(needs), *command]))
             if self._receive()[0] != b"S":
                 raise Lost
@@ -63,6 +71,16 @@ class Call:
     def close(self) -> None:
         self._socket.close()
 
+    def _knock(self, door_path: str) -> None:
+        with open(door_path, errors="surrogateescape") as file:
+            port, secret, *folders = file.read().split("\0")
+        # Starting again, from here, is what shares a new folder.
+        if not f"{os.getcwd()}/\n".startswith(tuple(folders)):
+            raise Lost
+        self._socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
+        self._socket.connect(("127.0.0.1", int(port)))
+        self._socket.sendall(secret.encode())
+
     def _send(self, kind: bytes, payload: bytes) -> None:
         try:
             self._socket.sendall(kind + len(payload).to_bytes(4) + payload)
@@ -84,6 +102,17 @@ class Call:
                 raise Lost
             data += piece
         return data
+
+
+def door(port: int, secret: str, trees: Sequence[str], single_folders: Sequence[str]) -> str:
+    """A door's text. Commands may run anywhere in `trees`, and in `single_folders` themselves."""
+    folders = [*(f"{tree}/" for tree in trees), *(f"{folder}/\n" for folder in single_folders)]
+    return "\0".join([str(port), secret, *folders])
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 def _pack(fields: Sequence[str]) -> bytes:

@@ -1,12 +1,12 @@
 """Hadoop as a record for the sandbox: its daemons, JVM options and client folder."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from hadooplab.engines.hadoop import settings
 from hadooplab.sandbox.errors import LabError
-from hadooplab.sandbox.records import Daemon, Engine, JavaCommand, Service, Site
+from hadooplab.sandbox.records import WORKER, Daemon, Engine, Instance, JavaCommand, Service, Site
 
 _HERE = Path(__file__).parent
 _DAEMONS = "hadooplab.hadoop.Daemons"
@@ -31,7 +31,7 @@ yarn application -list
 """
 
 
-def _start_namenode(site: Site) -> list[JavaCommand]:
+def _start_namenode(site: Site, instance: Instance) -> list[JavaCommand]:
     if (site.data / "namenode/current/VERSION").exists():
         return [[_DAEMONS, "namenode"]]
     if any(site.data.glob("datanode-*/current/VERSION")):
@@ -42,32 +42,45 @@ def _start_namenode(site: Site) -> list[JavaCommand]:
     return [[_DAEMONS, "format"], [_DAEMONS, "namenode"]]
 
 
-def _datanode(name: str, offset: int) -> Daemon:
-    def start(site: Site) -> list[JavaCommand]:
-        own = {
-            "data.dir": f"file://{site.data}/{name}",
-            "address": site.address(name, "blocks"),
-            "ipc.address": site.address(name, "rpc"),
-            "http.address": site.address(name, "web"),
-        }
-        return [[_DAEMONS, "datanode", *(f"dfs.datanode.{k}={v}" for k, v in own.items())]]
-
-    ports = {"web": 9864 + offset, "blocks": 9866 + offset, "rpc": 9867 + offset}
-    return Daemon(name, ports, start, after=("namenode",))
+def _start_datanode(site: Site, instance: Instance) -> list[JavaCommand]:
+    own = {
+        "data.dir": f"file://{site.data}/{instance.name}",
+        "hostname": instance.host,
+        "address": instance.address("blocks"),
+        "ipc.address": instance.address("rpc"),
+        "http.address": instance.address("web"),
+    }
+    return [[_DAEMONS, "datanode", *(f"dfs.datanode.{k}={v}" for k, v in own.items())]]
 
 
-def _plainly(name: str) -> Callable[[Site], list[JavaCommand]]:
-    return lambda _: [[_DAEMONS, name]]
+def _start_nodemanager(site: Site, instance: Instance) -> list[JavaCommand]:
+    own = {
+        "hostname": instance.host,
+        "bind-host": instance.host,  # else it registers under whatever its address resolves to
+        "address": instance.address("rpc"),
+        "localizer.address": instance.address("localizer"),
+        "webapp.address": instance.address("web"),
+    }
+    return [[_DAEMONS, "nodemanager", *(f"yarn.nodemanager.{k}={v}" for k, v in own.items())]]
+
+
+def _start_plainly(site: Site, instance: Instance) -> list[JavaCommand]:
+    return [[_DAEMONS, instance.daemon.name]]
 
 
 def _furnish_client(site: Site, folder: Path) -> dict[str, str]:
+    links = {"share/hadoop/lib": site.jars}
+    return furnish_home(folder, site.conf, settings.streaming_jar(site), links)
+
+
+def furnish_home(
+    folder: Path, conf: Path, streaming: Path, more_links: Mapping[str, Path]
+) -> dict[str, str]:
     """The parts of an Apache installation that tutorials refer to."""
-    streaming = settings.streaming_jar(site)
-    links = {
-        "etc/hadoop": site.conf,
-        "share/hadoop/lib": site.jars,
-        f"share/hadoop/tools/lib/{streaming.name}": streaming,
-    }
+    versioned = streaming.name.replace("streaming.jar", "streaming-current.jar")
+    links = {"etc/hadoop": conf, f"share/hadoop/tools/lib/{versioned}": streaming, **more_links}
+    for stale in set(folder.glob("share/hadoop/tools/lib/*")) - {folder / name for name in links}:
+        stale.unlink()
     for name, target in links.items():
         link = folder / name
         link.parent.mkdir(parents=True, exist_ok=True)
@@ -82,15 +95,17 @@ def _furnish_client(site: Site, folder: Path) -> dict[str, str]:
 _HDFS = Service(
     "hdfs",
     (
-        Daemon("namenode", {"rpc": 9000, "web": 9870}, _start_namenode),
-        *(_datanode(name, 100 * index) for index, name in enumerate(settings.DATANODES)),
+        Daemon("namenode", {"rpc": 9000, "web": 9870}, _start_namenode, node="namenode"),
+        Daemon(
+            "datanode",
+            {"web": 9864, "blocks": 9866, "rpc": 9867},
+            _start_datanode,
+            node=WORKER,
+            copies=3,
+            after=("namenode",),
+        ),
     ),
-    await_ready=[
-        _DAEMONS,
-        "await-write",
-        "hadooplab.safemode.seconds=20",
-        "hadooplab.shared.folders=" + ",".join(_SHARED_FOLDERS),
-    ],
+    await_ready=[_DAEMONS, "await-write", "hadooplab.shared.folders=" + ",".join(_SHARED_FOLDERS)],
 )
 
 _YARN = Service(
@@ -99,17 +114,20 @@ _YARN = Service(
         Daemon(
             "resourcemanager",
             {"scheduler": 8030, "tracker": 8031, "rpc": 8032, "admin": 8033, "web": 8088},
-            _plainly("resourcemanager"),
+            _start_plainly,
+            node="resourcemanager",
         ),
         Daemon(
             "nodemanager",
             {"localizer": 8040, "rpc": 8041, "web": 8042},
-            _plainly("nodemanager"),
+            _start_nodemanager,
+            node=WORKER,
         ),
         Daemon(
             "historyserver",
             {"rpc": 10020, "admin": 10033, "web": 19888},
-            _plainly("historyserver"),
+            _start_plainly,
+            node="resourcemanager",
             after=("hdfs",),
         ),
     ),
@@ -147,6 +165,7 @@ HADOOP = Engine(
     commands=("hadoop", "hdfs", "mapred", "yarn"),
     launcher="hadooplab.engines.hadoop.launcher",
     furnish_client=_furnish_client,
+    user_variable="HADOOP_USER_NAME",
     foreign_variables=("HADOOP_", "HDFS_", "YARN_", "MAPRED_", "SPARK_HOME"),
     workout=_WORKOUT,
 )

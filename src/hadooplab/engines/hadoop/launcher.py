@@ -21,17 +21,24 @@ _MIN_FREE_MB_FOR_JOBS = 400
 
 
 def main() -> None:
+    run_as_command(_run)
+
+
+def run_as_command(run: Callable[[str, list[str]], int]) -> None:
     # Die by the signal, as any command does. The JVM sees the socket close and cleans up.
     if _signal.getsignal(_signal.SIGINT) != _signal.SIG_IGN:
         _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
     try:
-        code = _run(sys.argv[1], sys.argv[2:])
+        code = run(sys.argv[1], sys.argv[2:])
     except Stop as stop:
         _write(2, stop.stderr.encode())
         _write(1, stop.stdout.encode())
         code = stop.code
     except wire.Lost, wire.NotReady:
         _say("the sandbox stopped while this ran. Run it again, and the sandbox restarts.")
+        code = 1
+    except FileNotFoundError:
+        _say("this folder, or the sandbox's, has been deleted. Open a new shell.")
         code = 1
     os._exit(code)
 
@@ -42,17 +49,13 @@ def _run(command: str, words: list[str]) -> int:
     if route.runs_jobs and (free := _free_mb()) < _MIN_FREE_MB_FOR_JOBS:
         needed = f"{free} MB free, and a job needs {_MIN_FREE_MB_FOR_JOBS} MB"
         raise Stop(1, stderr=f"hadooplab: the disk is full ({needed}). Free some space.\n")
-    watcher = _Watcher()
+    watcher = Watcher()
     code = _in_resident_jvm(route, watcher) if route.resident else _in_own_jvm(route, watcher)
-    # `-test` answers through its exit code, and says nothing.
-    if code and watcher.text:
-        errors = watcher.text.decode(errors="replace")
-        for note in advice.explain(route.typed, errors, _free_mb()):
-            _say(note)
+    watcher.advise(code, route.typed, _free_mb())
     return code
 
 
-class _Watcher:
+class Watcher:
     """Passes standard error on, keeps its end, and notices what must be cleaned up."""
 
     def __init__(self) -> None:
@@ -68,8 +71,29 @@ class _Watcher:
         self.text = (self.text + data)[-_KEPT_ERROR_BYTES:]
         _write(2, data)
 
+    def advise(self, code: int, arguments: list[str], free_mb: int) -> None:
+        if code and self.text:  # `-test` answers through its exit code, and says nothing
+            for note in advice.explain(arguments, self.text.decode(errors="replace"), free_mb):
+                _say(note)
 
-def _in_resident_jvm(route: Route, watcher: _Watcher) -> int:
+    def supervise(self, command: list[str], on_signal: Callable[[], object] = str) -> int:
+        """Run a process with its errors passing through here. A signal ends both."""
+        with subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False) as process:
+            assert process.stderr
+
+            def end_both(number: int, frame: object) -> None:
+                on_signal()
+                process.terminate()
+                os._exit(128 + number)
+
+            for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
+                _signal.signal(number, end_both)
+            while data := os.read(process.stderr.fileno(), 1 << 16):
+                self(data)
+        return process.returncode if process.returncode >= 0 else 128 - process.returncode
+
+
+def _in_resident_jvm(route: Route, watcher: Watcher) -> int:
     user = os.environ.get("HADOOP_USER_NAME", "")
     command = [f"-Duser.dir={os.getcwd()}", _task_path(), _CLIENT, user, route.main_class]
     call = _connect([*command, *route.arguments], route.service)
@@ -79,18 +103,17 @@ def _in_resident_jvm(route: Route, watcher: _Watcher) -> int:
     def stdout(data: bytes) -> None:
         if route.runs_jobs:
             printed.extend(data)
-        _write_all(1, data)
+        wire.write_all(1, data)
 
     code = call.finish(stdout, watcher, lambda: os.read(0, 1 << 18))
     if route.runs_jobs:
-        call.if_abandoned([])
         # Streaming leaves its jar for the JVM's exit to delete, and this JVM does not exit.
-        for jar in re.findall(rb"(/\S+/streamjob\d+\.jar) tmpDir=null", printed):
-            os.unlink(jar)
+        jars = re.findall(r"(/\S+/streamjob\d+\.jar) tmpDir=null", printed.decode(errors="replace"))
+        call.if_abandoned(["hadooplab.Host$Delete", *jars])
     return code
 
 
-def _in_own_jvm(route: Route, watcher: _Watcher) -> int:
+def _in_own_jvm(route: Route, watcher: Watcher) -> int:
     java = f"{os.environ['HADOOPLAB_CLIENT']}/libexec/java"
     options = [_task_path()]
     options += (
@@ -109,20 +132,10 @@ def _in_own_jvm(route: Route, watcher: _Watcher) -> int:
     command = [java, *options, route.main_class, *route.arguments]
     if not route.runs_jobs:
         os.execv(java, command)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False) as process:
-        assert process.stderr
-
-        def end_both(number: int, frame: object) -> None:
-            process.terminate()
-            os._exit(128 + number)
-
-        for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
-            _signal.signal(number, end_both)
-        while data := os.read(process.stderr.fileno(), 1 << 16):
-            watcher(data)
+    code = watcher.supervise(command)
     if call:
         call.if_abandoned([])
-    return process.returncode if process.returncode >= 0 else 128 - process.returncode
+    return code
 
 
 def _connect(command: list[str], service: str) -> wire.Call:
@@ -132,9 +145,9 @@ def _connect(command: list[str], service: str) -> wire.Call:
     except wire.NotReady:
         if os.environ.get(NO_START):
             raise
-        start = [sys.executable, "-m", "hadooplab", "up", service]
+        start = [sys.executable, "-P", "-m", "hadooplab", "up", service]
         quiet = subprocess.DEVNULL
-        if code := subprocess.run(start, stdin=quiet, stdout=quiet, cwd="/").returncode:
+        if code := subprocess.run(start, stdin=quiet, stdout=quiet).returncode:
             raise Stop(code) from None
         return wire.Call(socket, command, [service])
 
@@ -164,11 +177,6 @@ def _say(note: str) -> None:
 def _write(descriptor: int, data: bytes) -> None:
     """Like Java, carry on when nobody reads: a job outlives `2>&1 | head`."""
     try:
-        _write_all(descriptor, data)
+        wire.write_all(descriptor, data)
     except BrokenPipeError:
         return
-
-
-def _write_all(descriptor: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(descriptor, data) :]

@@ -9,7 +9,6 @@ from hadooplab.sandbox.records import Site
 
 type Settings = Mapping[str, object]
 
-DATANODES = ("datanode-1", "datanode-2", "datanode-3")
 CONTAINER_MB = 512
 _POLL_MS = 50
 
@@ -67,15 +66,19 @@ def _core(site: Site) -> Settings:
         "io.file.buffer.size": 65536,
         "ipc.client.connect.retry.interval": _POLL_MS,
         "ipc.client.connection.maxidletime": 2000,
+        "ipc.client.connect.timeout": 5000,
+        "ipc.client.connect.max.retries.on.timeouts": 3,
     }
 
 
 def _hdfs(site: Site) -> Settings:
     return {
-        "dfs.replication": len(DATANODES),
+        "dfs.replication": min(3, site.count("datanode")),
         "dfs.namenode.name.dir": f"file://{site.data}/namenode",
         "dfs.namenode.http-address": site.address("namenode", "web"),
-        "dfs.namenode.safemode.min.datanodes": len(DATANODES),
+        "dfs.namenode.safemode.min.datanodes": site.count("datanode"),
+        # How long a start waits for DataNodes, and for blocks that may be lost.
+        "hadooplab.safemode.seconds": 120 if site.networked else 20,
         "dfs.namenode.safemode.extension": 0,
         "dfs.namenode.safemode.recheck.interval": 20,
         "dfs.namenode.resource.du.reserved": 10 << 20,
@@ -83,6 +86,9 @@ def _hdfs(site: Site) -> Settings:
         # By default a DataNode takes nothing once less than 1 GB is free.
         "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space": 0,
         "dfs.heartbeat.interval": "1s",
+        # A stopped worker counts as dead after 20 seconds, not ten minutes.
+        **({"dfs.namenode.heartbeat.recheck-interval": 5000} if site.networked else {}),
+        "dfs.client.block.write.replace-datanode-on-failure.best-effort": "true",
         "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
         "dfs.client.block.write.locateFollowingBlock.retries": 14,
     }
@@ -91,6 +97,8 @@ def _hdfs(site: Site) -> Settings:
 def _yarn(site: Site) -> Settings:
     # A master and a task for each core, within what the machine can spare.
     containers = max(3, min(2 + site.cores, (site.memory_mb - 1024) // CONTAINER_MB))
+    # Workers in containers share this machine too.
+    containers = max(2, containers // site.count("nodemanager"))
     # A job may ask for more than our small default, as it may on any cluster.
     memory = max(containers * CONTAINER_MB, min(8192, site.memory_mb // 2))
     manager, node = "yarn.resourcemanager", "yarn.nodemanager"
@@ -104,9 +112,6 @@ def _yarn(site: Site) -> Settings:
         f"{manager}.connect.retry-interval.ms": _POLL_MS,
         f"{manager}.connect.max-wait.ms": 60_000,
         f"{manager}.max-completed-applications": 200,
-        f"{node}.address": site.address("nodemanager", "rpc"),
-        f"{node}.localizer.address": site.address("nodemanager", "localizer"),
-        f"{node}.webapp.address": site.address("nodemanager", "web"),
         f"{node}.aux-services": "mapreduce_shuffle",
         f"{node}.local-dirs": f"{site.scratch}/containers",
         f"{node}.log-dirs": f"{site.scratch}/container-logs",
@@ -170,6 +175,8 @@ def _scheduler() -> Settings:
         f"{prefix}.root.default.capacity": 100,
         # Half, so that masters can never fill the node and starve their own tasks.
         f"{prefix}.maximum-am-resource-percent": 0.5,
+        # One container for each heartbeat, so that a job's tasks spread over the workers.
+        f"{prefix}.per-node-heartbeat.multiple-assignments-enabled": "false",
         # Counting cores too keeps a large job from starting more JVMs than can run.
         f"{prefix}.resource-calculator": (
             "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"

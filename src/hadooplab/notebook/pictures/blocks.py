@@ -14,9 +14,9 @@ _MAX_BLOCKS = 24
 def show_blocks(*paths: str) -> None:
     """Draw the blocks of HDFS files or folders, on the DataNodes that hold them."""
     names = {
-        str(ports["blocks"]): daemon
-        for daemon, ports in api.backend().ports().items()
-        if "blocks" in ports
+        str(instance.ports["blocks"]): name
+        for name, instance in api.backend().instances().items()
+        if "blocks" in instance.ports
     }
     for path in paths:
         report = api.run(["hdfs", "fsck", path, "-files", "-blocks", "-locations"], check=False)

@@ -52,7 +52,8 @@ public final class Call {
         }
     }
 
-    void serve() throws IOException, InterruptedException {
+    void serve(byte[] secret) throws IOException, InterruptedException {
+        if (!java.security.MessageDigest.isEqual(secret, read(secret.length).array())) return;
         List<String> request = fields(receive().payload);
         List<String> needs = request.getFirst().isEmpty() ? List.of() : List.of(request.getFirst().split(","));
         if (!Host.ready.containsAll(needs)) {

@@ -1,7 +1,10 @@
 package hadooplab;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -20,16 +23,29 @@ public final class Host {
     private static final AtomicInteger running = new AtomicInteger();
     private static volatile long lastUse = System.nanoTime();
 
-    /** Arguments: the socket's path, and the idle seconds after which to stop. */
+    /** The argument is the socket's path. */
     public static void main(String[] args) throws Exception {
         Routing.install();
         Agent.hooks.getField("onExit").set(null, (IntConsumer) Call::interceptExit);
         Path socket = Path.of(args[0]);
         var server = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket));
-        Thread.ofPlatform().daemon().start(() -> stopWhenIdle(socket, Duration.ofSeconds(Long.parseLong(args[1]))));
+        var idleLimit = Duration.ofSeconds(Long.parseLong(System.getenv("HADOOPLAB_IDLE_SECONDS")));
+        Thread.ofPlatform().daemon().start(() -> stopWhenIdle(socket, idleLimit));
+        if (System.getenv("HADOOPLAB_DOOR_PORT") instanceof String port) {
+            var door = ServerSocketChannel.open().bind(new InetSocketAddress(Integer.parseInt(port)));
+            Thread.ofPlatform().start(() -> listen(door, System.getenv("HADOOPLAB_DOOR_SECRET").getBytes()));
+        }
+        listen(server, new byte[0]);
+    }
+
+    private static void listen(ServerSocketChannel server, byte[] secret) {
         while (true) {
-            SocketChannel caller = server.accept();
-            Thread.ofPlatform().name("caller").start(() -> serve(caller));
+            try {
+                SocketChannel caller = server.accept();
+                Thread.ofPlatform().name("caller").start(() -> serve(caller, secret));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
         }
     }
 
@@ -38,10 +54,11 @@ public final class Host {
         lastUse = System.nanoTime();
     }
 
-    private static void serve(SocketChannel caller) {
+    private static void serve(SocketChannel caller, byte[] secret) {
         running.incrementAndGet();
         try (caller) {
-            new Call(caller).serve();
+            if (secret.length > 0) caller.setOption(StandardSocketOptions.TCP_NODELAY, true);
+            new Call(caller).serve(secret);
         } catch (IOException | InterruptedException _) {
             // The caller left before asking for anything.
         } finally {
@@ -62,6 +79,13 @@ public final class Host {
             failure.printStackTrace();
         }
         System.exit(0);
+    }
+
+    /** Deletes files that a command left for the JVM's exit to remove. */
+    public static final class Delete {
+        public static void main(String[] files) throws IOException {
+            for (String file : files) Files.deleteIfExists(Path.of(file));
+        }
     }
 
     /** Marks the named services as ready, and prints all that are. */

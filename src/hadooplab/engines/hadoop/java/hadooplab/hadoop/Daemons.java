@@ -78,7 +78,7 @@ public final class Daemons {
             for (String folder : conf.getStrings("hadooplab.shared.folders")) {
                 FileSystem.mkdirs(hdfs, new Path(folder), shared);
             }
-            Path probe = new Path("/tmp/.ready");
+            Path probe = new Path("/tmp/.ready-" + java.util.UUID.randomUUID());
             try (var file = hdfs.create(probe, true, 4096, (short) 1, 1 << 20)) {
                 file.write(1);
             }

@@ -17,7 +17,7 @@ import javax.servlet.http.HttpServletResponse;
 
 /** Keeps web sites that the learner visits from using the browser to reach Hadoop's pages. */
 public final class WebGuard {
-    private static final Pattern LOCAL = Pattern.compile("(?i)(http://)?(localhost|127\\.0\\.0\\.1)(:\\d+)?");
+    private static final Pattern LOCAL = Pattern.compile("(?i)(http://)?(([a-z0-9-]+\\.)?localhost|127\\.0\\.0\\.1)(:\\d+)?");
 
     /** Every daemon's Jetty pages. */
     public static boolean refused(ServletRequest request, ServletResponse response, FilterChain chain) throws IOException {

@@ -1,0 +1,209 @@
+"""The Docker back end: a Compose cluster, driven from the learner's own machine."""
+
+import getpass
+import json
+import secrets
+import tempfile
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import FileLock
+
+from hadooplab.sandbox import client, compose, containers, jars, layout, machine, pages, wire
+from hadooplab.sandbox.backend import Status
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import Places, short_hash, write_atomically
+from hadooplab.sandbox.records import WORKER, Engine, Instance, Site
+from hadooplab.sandbox.runtime import jars_folder
+
+_START_SECONDS = 300
+# The image needs its own of these, so a command run in one sees the container's.
+_SYSTEM_FOLDERS = ("/bin", "/dev", "/etc", "/lib", "/proc", "/run", "/sbin", "/sys", "/usr")
+_SYSTEM_ROOTS = ("/", "/opt", "/var", "/var/lib")
+
+
+@dataclass
+class Plan:
+    """What was last asked of Compose."""
+
+    workers: int = 3
+    ports: layout.Ports = field(default_factory=dict)
+    mounts: list[str] = field(default_factory=list)
+    door_port: int = 0
+    secret: str = ""
+
+
+class DockerBackend:
+    name = "docker"
+
+    def __init__(self, engine: Engine, places: Places, workers: int | None = None) -> None:
+        self.engine = engine
+        self.places = places
+        self.folder = places.plain_home / "docker"
+        self._workers = workers
+        self._door = self.folder / "client.door"
+        self._project = self.folder / "compose.json"
+        self._lock = FileLock(places.home / "docker.lock")
+
+    def fetch(self) -> None:
+        containers.image()
+        self._jars()
+
+    def up(self, services: Sequence[str]) -> None:
+        """All services come up together. A node's name starts that node again."""
+        with self._lock:
+            nodes = [name for name in services if name in compose.nodes(self.instances())]
+            layout.with_needs(self.engine, [name for name in services if name not in nodes])
+            resized = self._workers not in (None, self._plan().workers)
+            masters = [i for i in self.instances().values() if i.daemon.node != WORKER]
+            running = not resized and all(map(_answers, masters))
+            if running and services and not nodes and self._client_is_ready():
+                return
+            # A worker that the learner stopped stays so, unless it is named or nothing is.
+            self._start([*nodes, layout.CLIENT] if running and services else [])
+
+    def down(self, nodes: Sequence[str] = ()) -> None:
+        known = compose.nodes(self.instances())
+        if unknown := [node for node in nodes if node not in known]:
+            raise LabError(f"There is no node {unknown[0]!r}. There are: {', '.join(known)}.")
+        with self._lock:
+            if self._project.exists():
+                self._compose(*(["stop", *nodes] if nodes else ["down", "--remove-orphans"]))
+            if not nodes:
+                self._door.unlink(missing_ok=True)
+
+    def reset(self) -> None:
+        with self._lock:
+            self.down()
+            # By label, to include the volumes of workers that a smaller cluster left behind.
+            label = f"label=com.docker.compose.project={self._project_name}"
+            if volumes := containers.call("volume", "ls", "--quiet", "--filter", label).split():
+                containers.call("volume", "rm", *volumes)
+
+    def status(self) -> Status:
+        # Without the door, whatever answers on those ports is not ours.
+        port = {
+            n: i.ports["web"] if self._door.exists() else 0 for n, i in self.instances().items()
+        }
+        return Status(self.name, pages.statuses({n: f"localhost:{p}" for n, p in port.items()}))
+
+    def instances(self) -> Mapping[str, Instance]:
+        plan = self._plan()
+        return layout.lay_out(self.engine, plan.workers, plan.ports)
+
+    def logs(self, lines: int) -> str:
+        if not self._project.exists():
+            return ""
+        return self._compose("logs", "--no-color", "--tail", str(lines))
+
+    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+        folder = client.client_folder(self.folder)
+        own = {"HADOOPLAB_SOCKET": str(self._door), "HADOOPLAB_BACKEND": self.name}
+        with self._lock:
+            site = self._configure()
+            client.write_remote_java(folder, [self.engine.user_variable])
+            return client.enter(self.engine, folder, site, self.places.variables() | own, base)
+
+    def _start(self, nodes: Sequence[str]) -> None:
+        image = containers.image()
+        plan = self._new_plan(self._running_nodes())
+        write_atomically(self.folder / "plan.json", json.dumps(asdict(plan)))
+        instances = self.instances()
+        owner = str(self.places.home)
+        node = compose.Client(getpass.getuser(), owner, plan.mounts, plan.door_port, plan.secret)
+        write_atomically(self._project, compose.project(image, instances, plan.workers, node))
+        self._configure()
+        self._compose("up", "--detach", "--remove-orphans", *nodes)
+        wire_folders = [*plan.mounts, *_SYSTEM_FOLDERS]
+        write_atomically(
+            self._door, wire.door(plan.door_port, plan.secret, wire_folders, _SYSTEM_ROOTS)
+        )
+        started = [i for i in instances.values() if not nodes or i.node in nodes]
+        deadline = time.monotonic() + _START_SECONDS
+        while not (self._client_is_ready() and all(map(_answers, started))):
+            ended = {layout.CLIENT, *(i.node for i in started)} - self._running_nodes()
+            if ended or time.monotonic() > deadline:
+                log = self._compose("logs", "--no-color", "--tail", "10", *ended)
+                raise LabError(f"The cluster did not start. The end of its log:\n{log}")
+            time.sleep(0.5)
+
+    def _new_plan(self, running: Collection[str]) -> Plan:
+        plan = self._plan()
+        plan.workers = self._workers or plan.workers
+        instances = layout.lay_out(self.engine, plan.workers, plan.ports)
+        # A new port would have every node made anew, so those of a live cluster stay.
+        moving = [name for name in instances if not running or name not in plan.ports]
+        plan.ports = layout.ports_of(layout.with_free_ports(instances, moving))
+        if layout.CLIENT not in running:
+            plan.door_port, plan.secret = machine.free_port([], []), secrets.token_hex(16)
+        kept = plan.mounts if running else []
+        usual = [Path.home(), self.places.home, Path("/tmp"), Path(tempfile.gettempdir())]
+        plan.mounts = _outermost([*map(Path, kept), *usual, Path.cwd()])
+        return plan
+
+    def _client_is_ready(self) -> bool:
+        services = [service.name for service in self.engine.services]
+        try:
+            with closing(wire.Call(str(self._door), ["hadooplab.Host$Ready"], services)):
+                return True
+        except wire.NotReady:
+            return False
+
+    def _running_nodes(self) -> set[str]:
+        if not self._project.exists():
+            return set()
+        return set(self._compose("ps", "--services", "--status", "running").split())
+
+    def _configure(self) -> Site:
+        """The nodes write their own settings. This copy is for the learner to read."""
+        site = Site(
+            conf=self.folder / "conf",
+            data=Path(compose.STATE, self.engine.name, "data"),
+            scratch=Path(compose.STATE, self.engine.name, "scratch"),
+            jars=self._jars(),
+            instances=self.instances(),
+            task_java_options="",
+            memory_mb=machine.memory_mb(),
+            cores=machine.cores(),
+        )
+        self.engine.configure(site)
+        return site
+
+    def _jars(self) -> Path:
+        """Commands name some of them, as `hadoop jar` does."""
+        locked = jars.read_lock(self.engine.lock)
+        folder = jars_folder(self.engine, self.places.plain_cache)
+        if not all(jar.is_present(folder) for jar in locked):
+            with FileLock(self.places.cache / "fetch.lock"):
+                jars.download(locked, folder, self.engine.name.capitalize())
+        return folder
+
+    def _plan(self) -> Plan:
+        file = self.folder / "plan.json"
+        return Plan(**json.loads(file.read_text())) if file.exists() else Plan()
+
+    @property
+    def _project_name(self) -> str:
+        return f"hadooplab-{short_hash(str(self.places.home))}"
+
+    def _compose(self, *arguments: str) -> str:
+        project = ["--project-name", self._project_name, "--file", str(self._project)]
+        return containers.call("compose", *project, *arguments)
+
+
+def _answers(instance: Instance) -> bool:
+    return pages.answers(f"localhost:{instance.ports['web']}")
+
+
+def _outermost(folders: Sequence[Path]) -> list[str]:
+    """Each by the name that it was given and by its real one, as macOS has /tmp in /private."""
+    named = {name for folder in folders if folder.is_dir() for name in (folder, folder.resolve())}
+    allowed = {
+        folder
+        for folder in named
+        if str(folder) not in _SYSTEM_ROOTS and not any(map(folder.is_relative_to, _SYSTEM_FOLDERS))
+    }
+    return sorted(str(folder) for folder in allowed if not allowed & set(folder.parents))

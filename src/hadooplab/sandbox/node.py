@@ -1,0 +1,124 @@
+"""Inside a container: the native back end, running just this node's share of a cluster."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from hadooplab.sandbox import layout, pages
+from hadooplab.sandbox.backend import Status
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.native import NativeBackend
+from hadooplab.sandbox.places import Places
+from hadooplab.sandbox.records import WORKER, Engine, Instance, Service
+
+_PATIENCE_SECONDS = 240
+_NEVER_IDLE = str(10 * 365 * 86400)
+
+
+class NodeBackend(NativeBackend):
+    name = "docker"
+
+    def __init__(self, engine: Engine, places: Places) -> None:
+        super().__init__(engine, places)
+        self.node = os.environ["HADOOPLAB_NODE"]
+
+    def instances(self) -> Mapping[str, Instance]:
+        ports = json.loads(os.environ.get("HADOOPLAB_PORTS", "{}"))
+        return layout.lay_out(self.engine, int(os.environ["HADOOPLAB_WORKERS"]), ports)
+
+    def status(self) -> Status:
+        addresses = {name: instance.address("web") for name, instance in self.instances().items()}
+        return Status(self.name, pages.statuses(addresses))
+
+    def down(self, nodes: Sequence[str] = ()) -> None:
+        raise LabError("Do that outside the container: `docker compose stop`, or `stop worker-2`.")
+
+    def reset(self) -> None:
+        raise LabError("Do that outside the container: `docker compose down --volumes`.")
+
+    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+        ours = {name: value for name, value in os.environ.items() if name in _NODE_VARIABLES}
+        return super().environment(base) | ours
+
+    def serve(self) -> NoReturn:
+        """Start this node's daemons, and last as long as they do."""
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        try:
+            # So that the container's log is the daemons' log.
+            self.folder.mkdir(exist_ok=True)
+            subprocess.Popen(["tail", "-n0", "-F", self.resident.log], stderr=subprocess.DEVNULL)
+            self.up(())
+            while self.resident.process():
+                time.sleep(1)
+        finally:
+            self.resident.stop(gently=True)
+        raise LabError("The daemons' JVM ended.")
+
+    def _place(self, services: Collection[str], usual_ports: bool) -> Mapping[str, Instance]:
+        instances = self.instances()
+        for host in {i.host for i in instances.values() if i.daemon.node != WORKER}:
+            _await(host, _resolves)
+        return instances
+
+    def _host_variables(self) -> dict[str, str]:
+        # The daemons take the learner's name, which makes the learner their superuser.
+        own = {
+            "HADOOPLAB_IDLE_SECONDS": _NEVER_IDLE,
+            self.engine.user_variable: os.environ["HADOOPLAB_USER"],
+        }
+        door = {name: value for name, value in os.environ.items() if "HADOOPLAB_DOOR" in name}
+        return super()._host_variables() | own | door
+
+    def _await_ready(self, service: Service) -> None:
+        """Only where it matters: on the client, and before a daemon that needs the service."""
+        instances = self.instances().values()
+        needed = any(i.node == self.node and service.name in i.daemon.after for i in instances)
+        if needed or self.node == layout.CLIENT:
+            for instance in instances:
+                if instance.service == service.name and instance.daemon.node != WORKER:
+                    _await(instance.address("web"), pages.answers)
+            super()._await_ready(service)
+
+
+_NODE_VARIABLES = ("HADOOPLAB_NODE", "HADOOPLAB_WORKERS", "HADOOPLAB_PORTS", "HADOOPLAB_USER")
+
+
+def become_owner(folder: Path, name: str, state: Path) -> None:
+    """As root, turn into whoever owns a mounted folder, so that new files there are theirs.
+
+    That is the learner on Linux, and root where the engine maps root to the learner.
+    """
+    owner = folder.stat()
+    passwd = Path("/etc/passwd")
+    # Java looks its user up by number, and takes the first match.
+    entry = f"{name}:x:{owner.st_uid}:{owner.st_gid}::{state}:/bin/bash\n"
+    if not passwd.read_text().startswith(entry):
+        passwd.write_text(entry + passwd.read_text())
+    subprocess.run(["chown", "-R", f"{owner.st_uid}:{owner.st_gid}", state], check=True)
+    os.setgroups([])
+    os.setgid(owner.st_gid)
+    os.setuid(owner.st_uid)
+    os.environ.update(HOME=str(state), USER=name)
+
+
+def _await(target: str, is_up: Callable[[str], bool]) -> None:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not is_up(target):
+        if time.monotonic() > deadline:
+            raise LabError(f"{target} did not come up. Its container's log says why.")
+        time.sleep(0.2)
+
+
+def _resolves(host: str) -> bool:
+    try:
+        socket.gethostbyname(host)
+    except OSError:
+        return False
+    return True
