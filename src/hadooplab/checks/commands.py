@@ -119,7 +119,7 @@ class Job(Shell):
 def _succeeded(workspace: Workspace) -> set[str]:
     rows = workspace.ask("yarn", "application", "-list", "-appStates", "ALL").splitlines()
     fields = [[field.strip() for field in row.split("\t")] for row in rows]
-    return {row[0] for row in fields if workspace.hdfs_user in row and "SUCCEEDED" in row}
+    return {row[0] for row in fields if workspace.hdfs.user in row and "SUCCEEDED" in row}
 
 
 def _require_success(outcome: Outcome, failure: str, workspace: Workspace) -> None:
@@ -143,7 +143,7 @@ def _errors(stderr: str) -> list[str]:
 
 def _likely_slips(answer: Answer, stderr: str, uses_hdfs: bool) -> Iterator[str]:
     if re.search(r"(?<![\w$}])/(user|home|Users|root)/|hdfs://", answer.text) or re.search(
-        r'Permission denied: user=check-.*inode="/(tmp)?"', stderr
+        r'Permission denied: user=.*inode="/(tmp)?"', stderr
     ):
         yield (
             "The check runs your commands as another user, in a folder and an HDFS home of its "

@@ -9,6 +9,7 @@ from hadooplab.checks.cells import Answer
 from hadooplab.checks.verdict import NotYet, Status, Verdict
 from hadooplab.checks.workspace import Workspace, fresh_workspace
 from hadooplab.engines import api
+from hadooplab.sandbox import backend
 from hadooplab.sandbox.errors import LabError
 
 _TRIES = 2
@@ -23,6 +24,12 @@ class Kind(ABC):
     """0 makes the exercise optional."""
     builds_on: tuple[str, ...] = ()
     """Files that the check supplies as the solved lesson writes them, so a mistake costs once."""
+
+    breaks_nodes: bool = False
+    """It stops or damages part of the cluster, so it is left out on somebody else's."""
+
+    def is_possible_here(self) -> bool:
+        return not (self.breaks_nodes and api.backend().name == "cluster")
 
     @abstractmethod
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
@@ -46,7 +53,7 @@ def _try(kind: Kind, answer: Answer, seed: str) -> tuple[Status, str]:
                 with fresh_workspace(kind.services) as workspace:
                     return "passed", kind.examine(answer, Random(seed), workspace)
             except NotYet as fault:
-                if before and {s.pid for s in before.services} - {None} - _running():
+                if before and _running(before) - _running(api.status()):
                     raise LabError("The sandbox stopped during the check.") from fault
                 return "failed", str(fault)
         except (LabError, OSError) as error:
@@ -54,5 +61,5 @@ def _try(kind: Kind, answer: Answer, seed: str) -> tuple[Status, str]:
     return "not_graded", f"The check could not run, which is not your answer's fault. {trouble}"
 
 
-def _running() -> set[int | None]:
-    return {daemon.pid for daemon in api.status().services}
+def _running(status: backend.Status) -> set[backend.DaemonStatus]:
+    return {daemon for daemon in status.services if daemon.state == "running"}

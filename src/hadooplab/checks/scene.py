@@ -43,7 +43,7 @@ class Scene:
         if self.hdfs:
             workspace.write(self.hdfs, workspace.root / "upload")
             tops = [f"upload/{path.name}" for path in (workspace.root / "upload").iterdir()]
-            workspace.ask("hdfs", "dfs", "-put", "-d", *tops, ".")
+            workspace.ask("hdfs", "dfs", "-Ddfs.replication=3", "-put", "-d", *tops, ".")
         if self.single_copies:
             workspace.ask("hdfs", "dfs", "-setrep", "1", *self.single_copies)
 
@@ -110,23 +110,23 @@ class Scene:
             if text != wanted[path]:
                 raise NotYet(f"{code(path)} is in HDFS, but holds the wrong text.")
         for path, layout in self.layouts.items():
-            full = f"/user/{workspace.hdfs_user}/{path}"
-            figures = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, superuser=True)
+            full = f"{workspace.hdfs.home}/{path}"
+            figures = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, as_keeper=True)
             _require_layout(path, Layout(*map(int, figures.split())), layout)
 
 
 def list_hdfs(workspace: Workspace) -> dict[str, str]:
-    """Modes by path. As the superuser, since the answer may have locked or removed its home."""
-    home = f"/user/{workspace.hdfs_user}"
-    workspace.ask("hdfs", "dfs", "-mkdir", "-p", home, superuser=True)
-    rows = workspace.ask("hdfs", "dfs", "-ls", "-R", home, superuser=True).splitlines()
+    """Modes by path. As the keeper, since the answer may have locked or removed its home."""
+    home = workspace.hdfs.home
+    workspace.ask("hdfs", "dfs", "-mkdir", "-p", home, as_keeper=True)
+    rows = workspace.ask("hdfs", "dfs", "-ls", "-R", home, as_keeper=True).splitlines()
     fields = [row.split(maxsplit=7) for row in rows]
     return {row[7].removeprefix(f"{home}/"): row[0] for row in fields}
 
 
 def download_hdfs(workspace: Workspace) -> dict[str, str]:
-    home = f"/user/{workspace.hdfs_user}"
-    workspace.ask("hdfs", "dfs", "-get", home, "download", superuser=True)
+    home = workspace.hdfs.home
+    workspace.ask("hdfs", "dfs", "-get", home, "download", as_keeper=True)
     folder = workspace.root / "download"
     files = (file for file in folder.rglob("*") if file.is_file())
     return {str(file.relative_to(folder)): file.read_text(errors="replace") for file in files}

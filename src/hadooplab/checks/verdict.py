@@ -21,8 +21,8 @@ class Verdict:
 
     @property
     def settled(self) -> bool:
-        """Nothing is left to fix. An optional exercise carries no points, and may stay blank."""
-        return self.status == "passed" or (self.status == "not_attempted" and not self.max_points)
+        """Nothing is left to fix. An exercise that carries no points may stay undone."""
+        return self.status == "passed" or (self.status != "failed" and not self.max_points)
 
 
 class NotYet(Exception):

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from hadooplab.checks.verdict import NotYet
 from hadooplab.engines import api
+from hadooplab.engines.hadoop.guests import Guest, invite
 from hadooplab.engines.hadoop.launcher import NO_START
 from hadooplab.sandbox import client, worker
 from hadooplab.sandbox.errors import LabError
@@ -24,6 +25,7 @@ from hadooplab.sandbox.places import Places
 class Workspace:
     root: Path
     environment: Mapping[str, str]
+    guest: Guest | None = None
 
     @property
     def folder(self) -> Path:
@@ -42,6 +44,9 @@ class Workspace:
         """Run learner's code. Overrunning a limit is its fault, and ends the check."""
         self.folder.mkdir(exist_ok=True)  # an earlier run may have deleted it
         outcome = worker.run(command, self.folder, self.environment, stdin=stdin, seconds=seconds)
+        waiting = "Running job: " in outcome.stderr and " map 0%" not in outcome.stderr
+        if outcome.overran == "time" and waiting:
+            raise LabError("The cluster was too busy to start the job.")
         if outcome.overran == "time":
             raise NotYet(
                 f"Your answer was still running after {seconds:g} seconds, so it was stopped. "
@@ -54,11 +59,9 @@ class Workspace:
             )
         return outcome
 
-    def ask(self, *command: str, superuser: bool = False) -> str:
+    def ask(self, *command: str, as_keeper: bool = False) -> str:
         """Run one of our own commands. Its failure is never the learner's."""
-        environment = dict(self.environment)
-        if superuser:
-            del environment["HADOOP_USER_NAME"]
+        environment = self.hdfs.keeper if as_keeper else self.environment
         done = subprocess.run(
             command, cwd=self.root, env=environment, capture_output=True, text=True, input=""
         )
@@ -67,8 +70,14 @@ class Workspace:
         return done.stdout
 
     @property
-    def hdfs_user(self) -> str:
-        return self.environment["HADOOP_USER_NAME"]
+    def hdfs(self) -> Guest:
+        assert self.guest, "this kind declares no services"
+        return self.guest
+
+    def empty_hdfs_home(self) -> None:
+        for step in self.hdfs.remove_home:
+            with suppress(LabError):  # there may be none yet
+                self.ask("hdfs", "dfs", *step, as_keeper=True)
 
 
 @contextmanager
@@ -91,18 +100,15 @@ def fresh_workspace(services: Sequence[str] = ()) -> Iterator[Workspace]:
         if not services:
             yield Workspace(root, environment)
             return
-        user = stack.enter_context(_spare_user())
-        environment = api.backend().environment(environment)
-        workspace = Workspace(root, environment | {"HADOOP_USER_NAME": user, "USER": user})
-        home = f"/user/{user}"
-        # As an ordinary user, the answer cannot change the learner's own files in HDFS.
-        for step in (["-rm", "-r", "-f"], ["-mkdir", "-p"], ["-chown", user]):
-            workspace.ask("hdfs", "dfs", *step, home, superuser=True)
+        guest = invite(api.backend(), stack.enter_context(_spare_user()), environment)
+        workspace = Workspace(root, guest.environment, guest)
+        workspace.empty_hdfs_home()
+        for step in guest.make_home:
+            workspace.ask("hdfs", "dfs", *step, as_keeper=True)
         try:
             yield workspace
         finally:
-            with suppress(LabError):
-                workspace.ask("hdfs", "dfs", "-rm", "-r", "-f", home, superuser=True)
+            workspace.empty_hdfs_home()
 
 
 @contextmanager

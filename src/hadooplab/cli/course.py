@@ -1,6 +1,7 @@
 """Commands for opening, building and checking lessons."""
 
 import json
+import shlex
 import sys
 import textwrap
 from dataclasses import asdict
@@ -9,8 +10,10 @@ from pathlib import Path
 import click
 
 lazy from hadooplab.cli.jupyterlab import open_lab
+lazy from hadooplab.course import copy
 lazy from hadooplab.course.build import build as build_notebooks
 lazy from hadooplab.course.course import Course
+lazy from hadooplab.grading import backpack
 lazy from hadooplab.grading.answers import personal_seed
 lazy from hadooplab.grading.submission import grade_notebook
 
@@ -22,7 +25,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def lab(options: tuple[str, ...]) -> None:
     """Open the course in JupyterLab. OPTIONS, such as --no-browser, go to JupyterLab."""
-    open_lab(Course.current(), options)
+    open_lab(options)
 
 
 @commands.command("list")
@@ -88,3 +91,33 @@ def build(solutions: Path | None) -> None:
     folder = solutions or course.root / "notebooks"
     for file in build_notebooks(course, folder, solved=solutions is not None):
         print(f"Wrote {file}")
+
+
+@commands.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Write your own copy of the notebooks and data into FOLDER."""
+    for file, new in copy.init(Course.current(), folder):
+        print(f"{'Wrote' if new else 'Kept your'} {file}")
+    print(f"Next: cd {shlex.quote(str(folder))} && hadooplab lab")
+
+
+@commands.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def save(file: Path | None) -> None:
+    """Pack your notebooks, their files and your progress into one zip file."""
+    course = Course.current()
+    folder = copy.notebooks_folder(course)
+    file = file or folder / backpack.DEFAULT_NAME
+    outcome = backpack.save(folder, course, file)
+    print(*outcome.notes, f"Saved {outcome.files} files and your progress in {file}", sep="\n")
+
+
+@commands.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+def restore(file: Path | None) -> None:
+    """Bring back what `save` packed. Files that it replaces are backed up."""
+    folder = copy.notebooks_folder(Course.current())
+    outcome = backpack.restore(file or folder / backpack.DEFAULT_NAME, folder)
+    done = f"Restored {outcome.files} files and your progress. Close and reopen any open notebook."
+    print(*outcome.notes, done, sep="\n")

@@ -4,32 +4,38 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import quote
 
+from hadooplab.course.copy import notebooks_folder
 from hadooplab.course.course import Course
 from hadooplab.engines import api
-from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.shell import interactive_bash
 
+_HERE = Path(__file__).parent
 
-def open_lab(course: Course, options: Sequence[str]) -> NoReturn:
-    folder = course.root / "notebooks"
-    first = min(folder.glob("*.ipynb"), default=None)
-    if first is None:
-        raise LabError(f"There are no notebooks in {folder}. Run `hadooplab build`.")
-    environment = api.environment() | {"HADOOPLAB_COURSE": str(course.root)}
-    settings = {
-        "ServerApp.root_dir": folder,
-        "LabApp.default_url": f"/lab/tree/{quote(first.name)}",
-        "ServerApp.terminado_settings": {"shell_command": interactive_bash(environment)},
-        "ServerApp.allow_root": True,
-        "LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),
-        "LabApp.news_url": None,
-        "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
-        "LabApp.extension_manager": "readonly",
-    }
-    given = " ".join(options).replace("--allow-root", "ServerApp.allow_root")
-    defaults = [f"--{name}={value}" for name, value in settings.items() if name not in given]
-    command = [sys.executable, "-m", "jupyterlab", *defaults, *options]
-    os.execve(sys.executable, command, environment)
+
+def open_lab(options: Sequence[str]) -> NoReturn:
+    # Errors and downloads come first, since Jupyter would log a config file's error and go on.
+    notebooks_folder(Course.current())
+    config = f"--config={_HERE}/jupyter_config.py"
+    command = [sys.executable, "-P", "-m", "jupyterlab", config, *options]
+    os.execve(sys.executable, command, api.environment())
+
+
+def configure(config: Any) -> None:
+    """Also for servers that others start, as Binder does. The command line overrides this."""
+    course = Course.current()
+    folder = notebooks_folder(course)
+    first = min(file.name for file in folder.glob("*.ipynb") if file.stem in course.ids())
+    os.environ.update(api.environment(), HADOOPLAB_COURSE=str(course.root))
+    config.ServerApp.root_dir = str(folder)
+    config.ServerApp.terminado_settings = {"shell_command": interactive_bash(os.environ)}
+    config.ServerApp.allow_root = True
+    config.ServerApp.default_url = config.LabApp.default_url = f"/lab/tree/{quote(first)}"
+    config.LabApp.app_settings_dir = str(_HERE / "lab_settings")
+    config.LabApp.news_url = None
+    config.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
+    config.LabApp.extension_manager = "readonly"
+    if os.environ.get("HADOOPLAB_PROXY_PAGES"):
+        config.ServerApp.jpserver_extensions.update({"hadooplab.notebook.page_proxy": True})

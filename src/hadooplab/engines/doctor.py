@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from hadooplab.engines import api
-from hadooplab.sandbox import jars, jdk, machine
+from hadooplab.sandbox import containers, jars, jdk, machine
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import Places
 from hadooplab.sandbox.runtime import Runtime, jars_folder
@@ -30,11 +30,15 @@ def examine() -> Iterator[Finding]:
         "System": _system,
         "Memory": _memory,
         "Folders": _folders,
-        "Java": _java,
-        "Engines": _engines,
-        "Variables": _variables,
-        "Sandbox": _sandbox,
     }
+    match api.backend().name:
+        case "cluster":
+            tests |= {"Cluster": _cluster}
+        case "docker" if "HADOOPLAB_NODE" not in os.environ:
+            tests |= {"Containers": lambda _: containers.program(), "Sandbox": _sandbox}
+        case _:
+            tests |= {"Java": _java, "Engines": _engines, "Variables": _variables}
+            tests |= {"Sandbox": _sandbox}
     for subject, test in tests.items():
         try:
             yield Finding(subject, True, test(places))
@@ -87,6 +91,11 @@ def _variables(places: Places) -> str:
     return f"{', '.join(found)} set, and ignored by the course"
 
 
+def _cluster(places: Places) -> str:
+    api.run("hdfs dfs -ls /")
+    return "its client and settings are here, and HDFS answers"
+
+
 def _sandbox(places: Places) -> str:
     running = {daemon.name for daemon in api.status().services if daemon.state == "running"}
     if not running:
@@ -95,6 +104,6 @@ def _sandbox(places: Places) -> str:
         raise LabError("HDFS is read-only. Run: hadooplab exec -- hdfs dfsadmin -safemode leave")
     if "is CORRUPT" in api.run("hdfs fsck /", check=False).stdout:
         raise LabError("Some files lost blocks. Remove them: hadooplab exec -- hdfs fsck / -delete")
-    if "nodemanager" in running and "RUNNING" not in api.run("yarn node -list").stdout:
+    if "resourcemanager" in running and "RUNNING" not in api.run("yarn node -list").stdout:
         raise LabError("YARN has no healthy node. Run `hadooplab down`, then `hadooplab up`.")
     return f"{len(running)} daemons running"

@@ -41,7 +41,7 @@ def check(exercise_id: str) -> None:
         message += " Write your answer, run its cell, and then run this one."
     output.update(render.note(verdict.status, f"{LABELS[verdict.status]}.", message), raw=True)
     if session.runner == "person":
-        saved_progress.record(session.lesson.id, verdict)
+        saved_progress.update(session.lesson.id, {verdict.id: verdict.status})
         _offer_help(session, exercise, verdict)
     else:
         session.batch_statuses[exercise_id] = verdict.status
@@ -81,6 +81,7 @@ def progress() -> None:
     rows = [
         (name, statuses.get(name, "not_attempted"), exercise.kind.points)
         for name, exercise in session.lesson.exercises.items()
+        if exercise.kind.is_possible_here()
     ]
     earned = sum(points for _, status, points in rows if status == "passed")
     possible = sum(points for _, _, points in rows)

@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 lazy import ipywidgets
 
+from hadooplab.notebook import links
+
 
 @cache
 def _templates() -> jinja2.Environment:
@@ -22,6 +24,7 @@ def _templates() -> jinja2.Environment:
     )
     markdown = MarkdownIt("commonmark", {"html": False}).disable(["image", "link", "autolink"])
     environment.filters["markdown"] = lambda text: Markup(markdown.render(text))
+    environment.filters["for_browser"] = links.for_browser
     environment.filters["commas"] = "{:,}".format
     return environment
 

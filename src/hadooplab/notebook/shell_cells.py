@@ -1,6 +1,7 @@
 """`%%bash` and `!` as IPython has them, but with a job's log folded into a progress card."""
 
 import io
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any, TextIO
 
 from IPython.display import display
 
+from hadooplab.engines import api
 from hadooplab.engines.hadoop import advice
 from hadooplab.notebook import job_log, render
 from hadooplab.sandbox.errors import LabError
@@ -17,6 +19,7 @@ from hadooplab.sandbox.errors import LabError
 type Held = list[tuple[TextIO, str]]
 
 _KEPT_CHARACTERS = 4000
+_SANDBOX_ONLY = re.compile(r"^# sandbox only\b", re.MULTILINE)
 
 
 class CellFailed(LabError):
@@ -99,6 +102,9 @@ def install(shell: Any) -> None:
     plain_bash, plain_system = shell.find_cell_magic("bash"), shell.system
 
     def bash(line: str, cell: str) -> Any:
+        if _SANDBOX_ONLY.search(cell) and api.backend().name == "cluster":
+            message = "This cell is for the sandbox. It would not do on a shared cluster."
+            return display(render.note("not_attempted", "Skipped.", message), raw=True)
         try:
             with _folded(merged=False):
                 return plain_bash(line, cell)

@@ -148,6 +148,7 @@ class NativeBackend:
         def start(instance: Instance, earlier: list[Future[None]]) -> None:
             for future in earlier:
                 future.result()
+            self._await_other_nodes(instance.daemon.after)
             for command in instance.daemon.start(site, instance):
                 self.resident.call(command)
 
@@ -168,6 +169,9 @@ class NativeBackend:
         pool.shutdown(wait=False)
         for future in after(list(started)):
             future.result()
+
+    def _await_other_nodes(self, daemons: Collection[str]) -> None:
+        """There are none on one machine."""
 
     def _await_ready(self, service: Service) -> None:
         if service.await_ready:

@@ -19,6 +19,7 @@ from hadooplab.sandbox.places import Places
 from hadooplab.sandbox.records import WORKER, Engine, Instance, Service
 
 _PATIENCE_SECONDS = 240
+_NODE_VARIABLES = ("HADOOPLAB_NODE", "HADOOPLAB_WORKERS", "HADOOPLAB_PORTS", "HADOOPLAB_USER")
 _NEVER_IDLE = str(10 * 365 * 86400)
 
 
@@ -76,18 +77,19 @@ class NodeBackend(NativeBackend):
         door = {name: value for name, value in os.environ.items() if "HADOOPLAB_DOOR" in name}
         return super()._host_variables() | own | door
 
+    def _await_other_nodes(self, daemons: Collection[str]) -> None:
+        for instance in self.instances().values():
+            if instance.daemon.name in daemons:
+                for purpose in instance.ports:
+                    _await(instance.address(purpose), _listens)
+
     def _await_ready(self, service: Service) -> None:
         """Only where it matters: on the client, and before a daemon that needs the service."""
         instances = self.instances().values()
         needed = any(i.node == self.node and service.name in i.daemon.after for i in instances)
         if needed or self.node == layout.CLIENT:
-            for instance in instances:
-                if instance.service == service.name and instance.daemon.node != WORKER:
-                    _await(instance.address("web"), pages.answers)
+            self._await_other_nodes([d.name for d in service.daemons if d.node != WORKER])
             super()._await_ready(service)
-
-
-_NODE_VARIABLES = ("HADOOPLAB_NODE", "HADOOPLAB_WORKERS", "HADOOPLAB_PORTS", "HADOOPLAB_USER")
 
 
 def become_owner(folder: Path, name: str, state: Path) -> None:
@@ -114,6 +116,15 @@ def _await(target: str, is_up: Callable[[str], bool]) -> None:
         if time.monotonic() > deadline:
             raise LabError(f"{target} did not come up. Its container's log says why.")
         time.sleep(0.2)
+
+
+def _listens(address: str) -> bool:
+    host, port = address.split(":")
+    try:
+        socket.create_connection((host, int(port)), timeout=5).close()
+    except OSError:
+        return False
+    return True
 
 
 def _resolves(host: str) -> bool:

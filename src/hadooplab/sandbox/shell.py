@@ -12,7 +12,9 @@ _RESTORED = ("HADOOP", "JAVA_HOME")
 def interactive_bash(environment: Mapping[str, str]) -> list[str]:
     """Many a .bashrc still exports HADOOP_HOME and PATH from an old tutorial."""
     client = Path(environment["HADOOPLAB_CLIENT"])
-    lines = ["[ -f ~/.bashrc ] && . ~/.bashrc", "unset ${!HADOOP_*} ${!YARN_*} ${!HDFS_*}"]
+    lines = ["[ -f ~/.bashrc ] && . ~/.bashrc"]
+    if environment["HADOOPLAB_BACKEND"] != "cluster":  # whose client may need them
+        lines.append("unset ${!HADOOP_*} ${!YARN_*} ${!HDFS_*}")
     lines += [
         f"export {name}={shlex.quote(value)}"
         for name, value in environment.items()

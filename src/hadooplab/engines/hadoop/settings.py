@@ -85,6 +85,7 @@ def _hdfs(site: Site) -> Settings:
         "dfs.namenode.redundancy.considerLoad": "false",
         # By default a DataNode takes nothing once less than 1 GB is free.
         "dfs.datanode.round-robin-volume-choosing-policy.additional-available-space": 0,
+        "dfs.namenode.datanode.registration.ip-hostname-check": "false",
         "dfs.heartbeat.interval": "1s",
         # A stopped worker counts as dead after 20 seconds, not ten minutes.
         **({"dfs.namenode.heartbeat.recheck-interval": 5000} if site.networked else {}),
@@ -122,6 +123,7 @@ def _yarn(site: Site) -> Settings:
         # The start-up cache's shared pages count against every container.
         f"{node}.pmem-check-enabled": "false",
         f"{node}.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
+        "yarn.node-attribute.fs-store.root-dir": f"file://{site.scratch}/node-attributes",
         "yarn.scheduler.minimum-allocation-mb": 128,
         "yarn.scheduler.maximum-allocation-mb": memory,
         "yarn.client.application-client-protocol.poll-interval-ms": 20,

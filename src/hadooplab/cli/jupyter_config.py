@@ -1,0 +1,5 @@
+"""Jupyter runs this file as its configuration."""
+
+from hadooplab.cli.jupyterlab import configure
+
+configure(globals()["get_config"]())

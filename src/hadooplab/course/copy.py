@@ -1,0 +1,39 @@
+"""A learner's own copy of the course."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from hadooplab.course.build import notebook_text
+from hadooplab.course.course import Course
+from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.places import write_atomically
+
+
+def init(course: Course, folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Yields each notebook, and whether it was written. Nothing that exists is replaced."""
+    try:
+        for lesson in course.lessons():
+            file = folder / "notebooks" / f"{lesson.id}.ipynb"
+            if new := not file.exists():
+                write_atomically(file, notebook_text(lesson), 0o644)
+            yield file, new
+        for source in course.root.glob("data/**/*"):
+            target = folder / source.relative_to(course.root)
+            if source.is_file() and not target.exists():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, target)
+    except OSError as error:
+        raise LabError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def notebooks_folder(course: Course) -> Path:
+    """The copy that the current folder is in, else the course's own notebooks."""
+    here = Path.cwd()
+    candidates = [
+        near for folder in (here, *here.parents) for near in (folder / "notebooks", folder)
+    ]
+    for folder in [*candidates, course.root / "notebooks"]:
+        if any((folder / f"{lesson_id}.ipynb").is_file() for lesson_id in course.ids()):
+            return folder
+    raise LabError("There are no lessons in this folder. Make your copy with `hadooplab init DIR`.")
