@@ -37,6 +37,10 @@ services:
     ports: ["127.0.0.1:${HADOOPLAB_PORT:-8888}:${HADOOPLAB_PORT:-8888}"]
     volumes: ["./notebooks:/course", "client:/var/lib/hadooplab"]
     security_opt: [label=disable]
+    healthcheck:
+      test: [CMD, bash, -c, ": < /dev/tcp/127.0.0.1/${HADOOPLAB_PORT:-8888}"]
+      interval: 30s
+      start_period: 2m
 
   namenode:
     <<: *node

@@ -9,17 +9,23 @@ ENV HADOOPLAB_CACHE=/opt/hadooplab/cache \
     LANG=C.UTF-8
 WORKDIR /opt/hadooplab
 COPY pyproject.toml ./
+# repo2docker asks for `notebook` beside JupyterLab.
 RUN pip install --no-cache-dir --root-user-action=ignore uv \
-    && uv pip install --system --no-cache --compile-bytecode -r pyproject.toml \
+    && uv pip install --system --no-cache --compile-bytecode -r pyproject.toml notebook \
     && pip uninstall --yes --root-user-action=ignore uv
+
+# The engines are fetched, and their start-up caches built, so that nothing is downloaded later.
+COPY src/hadooplab/sandbox src/hadooplab/sandbox
+COPY src/hadooplab/engines src/hadooplab/engines
+RUN python -c "from hadooplab.engines import api; api.fetch()" \
+    && rm -rf cache/conda "$HADOOPLAB_HOME" \
+    && chmod -R a+rX /opt/hadooplab
 
 COPY src src
 RUN printf '#!/bin/sh\nexec python -P -m hadooplab "$@"\n' > /usr/local/bin/hadooplab \
     && chmod +x /usr/local/bin/hadooplab \
     && python -m compileall -q src \
-    && hadooplab fetch \
-    && rm -rf cache/conda "$HADOOPLAB_HOME" \
-    && chmod -R a+rX /opt/hadooplab
+    && chmod -R a+rX src
 
 # repo2docker passes both, and wants the user's id to be 1000.
 ARG NB_USER=learner

@@ -1,11 +1,14 @@
 """Tests share the user's downloads, and never the user's sandbox."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from browser import Notebook
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 from support import Lab
 
 import hadooplab
@@ -13,7 +16,7 @@ from hadooplab.course.course import Course
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
-# A shell starts background jobs with SIGINT ignored, and the commands under test would inherit that.
+# A shell starts background jobs with SIGINT ignored, which commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
@@ -50,3 +53,14 @@ def own_lab(tmp_path):
     lab = Lab(tmp_path / "home", Path(tmp_path))
     yield lab
     lab.cli("reset", "--yes")
+
+
+@pytest.fixture
+def open_notebook():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    assert program, "this test needs chromium or google-chrome on PATH"
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch(executable_path=program).new_context()
+        context.set_default_timeout(120_000)
+        expect.set_options(timeout=120_000)
+        yield lambda url: Notebook(context.new_page(), url)

@@ -63,6 +63,22 @@ class Lab:
         return report.split("Final-State : ")[1].split()[0]
 
 
+def sh(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+def papermill(lab, file, *options, code=0):
+    lab.cli(file, "out.ipynb", *options, module="papermill", code=code)
+    return {cell.source: cell for cell in code_cells(lab.folder / "out.ipynb")}
+
+
+def lessons_for_places(course):
+    """One lesson keeps CI quick. HADOOPLAB_TEST_ALL=1 takes them all to every place."""
+    return course.lessons() if os.environ.get("HADOOPLAB_TEST_ALL") else course.lessons()[:1]
+
+
 def unique():
     return f"t{uuid.uuid4().hex[:8]}"
 

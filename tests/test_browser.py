@@ -1,65 +1,29 @@
 """`hadooplab lab`, in a real browser."""
 
 import re
-import shutil
 import socket
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from support import eventually, unique, write_notebook
 
 from hadooplab.sandbox.machine import free_port
 
-KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-PATIENCE_MS = 120_000
-
-
-class Notebook:
-    def __init__(self, page):
-        self.page = page
-
-    def wait(self):
-        self.page.wait_for_function(f"{KERNEL}?.status == 'idle'")
-
-    def command(self, name):
-        self.page.evaluate("name => { jupyterapp.commands.execute(name) }", name)
-
-    def run(self, holding, retyped=None):
-        """Run the cell whose text holds `holding`, and return it."""
-        self.page.evaluate(
-            """async ([holding, retyped]) => {
-                const book = jupyterapp.shell.currentWidget.content;
-                book.activeCellIndex = book.widgets.findIndex(({model}) =>
-                    model.type == 'code' && model.sharedModel.getSource().includes(holding));
-                if (retyped) book.activeCell.model.sharedModel.setSource(retyped);
-                await book.scrollToItem(book.activeCellIndex, 'center');
-            }""",
-            [holding, retyped],
-        )
-        self.command("notebook:run-cell")
-        return self.page.locator(".jp-Cell.jp-mod-active")
-
 
 @pytest.fixture
-def notebook(lab, course):
+def notebook(lab, course, open_notebook):
     write_notebook(lab.folder / "00_start_here.ipynb", course.lesson("00_start_here"))
     for kind in ("JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES", "JUPYTER_DATA", "JUPYTER_CONFIG"):
         lab.variables[f"{kind}_DIR"] = str(lab.folder.parent / kind)
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    assert browser, "this test needs chromium or google-chrome on PATH"
     port, token = free_port([], []), unique()
     options = [f"--port={port}", f"--IdentityProvider.token={token}", "--no-browser"]
-    options += [f"--ServerApp.root_dir={lab.folder}", "--LabApp.expose_app_in_browser=True"]
+    options += [f"--ServerApp.root_dir={lab.folder}"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with lab.spawn("lab", *options, **quiet) as server, sync_playwright() as playwright:
+    with lab.spawn("lab", *options, **quiet) as server:
         try:
             eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-            page = playwright.chromium.launch(executable_path=browser).new_page()
-            page.set_default_timeout(PATIENCE_MS)
-            expect.set_options(timeout=PATIENCE_MS)
-            page.goto(f"http://localhost:{port}/?token={token}")  # it must open lesson 00 itself
-            yield Notebook(page)
+            yield open_notebook(f"http://localhost:{port}/?token={token}")  # it finds lesson 00
         finally:
             server.terminate()
 

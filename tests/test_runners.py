@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import SHEBANG, code_cells, shown, unique, write_notebook
+from support import SHEBANG, code_cells, papermill, shown, unique, write_notebook
 
 from hadooplab.course.course import Course
 from hadooplab.grading import progress
@@ -18,11 +18,6 @@ def failed_cells(lab, file, flag, code):
     report = lab.cli(flag, file, "-v", "-p", "no:cacheprovider", module="pytest", code=code).stdout
     numbers = sorted({int(n) for n in re.findall(r"::Cell (\d+) FAILED", report)})
     return [code_cells(file)[number].source for number in numbers]
-
-
-def papermill(lab, file, *options, code=0):
-    lab.cli(file, "out.ipynb", *options, module="papermill", code=code)
-    return {cell.source: cell for cell in code_cells(lab.folder / "out.ipynb")}
 
 
 @pytest.fixture

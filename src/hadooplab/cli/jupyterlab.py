@@ -32,7 +32,8 @@ def configure(config: Any) -> None:
     config.ServerApp.root_dir = str(folder)
     config.ServerApp.terminado_settings = {"shell_command": interactive_bash(os.environ)}
     config.ServerApp.allow_root = True
-    config.ServerApp.default_url = config.LabApp.default_url = f"/lab/tree/{quote(first)}"
+    for app in (config.ServerApp, config.LabApp, config.JupyterNotebookApp):
+        app.default_url = f"/lab/tree/{quote(first)}"
     config.LabApp.app_settings_dir = str(_HERE / "lab_settings")
     config.LabApp.news_url = None
     config.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"

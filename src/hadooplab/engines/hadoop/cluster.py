@@ -128,7 +128,7 @@ def _discover(environment: tuple[tuple[str, str], ...]) -> Installation:
     if missing := [name for name, file in commands.items() if not file]:
         raise LabError(
             f"The cluster back end needs this machine's own Hadoop client, but `{missing[0]}` is "
-            "not on PATH or under HADOOP_HOME. Log in to the cluster's edge node, or load its module."
+            "not on PATH or under HADOOP_HOME. Log in to the cluster's edge node."
         )
     entries = _ask(commands["hadoop"], "classpath").strip().split(":")
     folders = [Path(entry.removesuffix("*")) for entry in entries]
