@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 import psutil
@@ -28,7 +29,9 @@ ADDRESSES = (
 
 
 class StockCluster:
-    def __init__(self, runtime: Runtime, folder: Path) -> None:
+    def __init__(
+        self, runtime: Runtime, folder: Path, more: Mapping[str, str] | None = None
+    ) -> None:
         self.folder = folder
         self.daemons: list[psutil.Popen] = []
         self.environment = {
@@ -40,7 +43,7 @@ class StockCluster:
         flags = runtime.engine.java_flags  # only what Java 25 needs to run Hadoop at all
         self.java = [str(runtime.java), *flags, "-cp", class_path]
         self.streaming_jar = str(next(runtime.jars.glob("hadoop-streaming-*.jar")))
-        self._configure(class_path.replace(":", ","), " ".join(flags))
+        self._configure(class_path.replace(":", ","), " ".join(flags), more or {})
 
     def start(self) -> None:
         """Format, launch every daemon at once, and return when a write succeeds."""
@@ -80,7 +83,7 @@ class StockCluster:
             command = [*self.java, PREFIX + main, *arguments]
             self.daemons.append(psutil.Popen(command, env=self.environment, stdout=log, stderr=log))
 
-    def _configure(self, class_path: str, flags: str) -> None:
+    def _configure(self, class_path: str, flags: str, more: Mapping[str, str]) -> None:
         """Addresses, folders and class paths. Nothing here is about speed."""
         ports: list[int] = []
         for _ in range(len(ADDRESSES) + 1):
@@ -89,18 +92,22 @@ class StockCluster:
             "fs.defaultFS": f"hdfs://localhost:{ports.pop()}",
             **{name: f"localhost:{port}" for name, port in zip(ADDRESSES, ports, strict=True)},
             "hadoop.tmp.dir": self.folder / "tmp",
+            "yarn.node-attribute.fs-store.root-dir": f"file://{self.folder}/attributes",
             "mapreduce.framework.name": "yarn",
             "mapreduce.shuffle.port": 0,
             "mapreduce.application.classpath": class_path,
             "yarn.app.mapreduce.am.admin-command-opts": flags,
             "mapreduce.admin.map.child.java.opts": flags,
             "mapreduce.admin.reduce.child.java.opts": flags,
+            # Hadoop 3.5's master loses the submitter's name on Java 25.
+            "yarn.app.mapreduce.am.admin.user.env.HADOOP_USER_NAME": "${mapreduce.job.user.name}",
             "yarn.nodemanager.aux-services": "mapreduce_shuffle",
             "yarn.nodemanager.log-dirs": self.folder / "logs",
             "yarn.nodemanager.vmem-check-enabled": "false",
             "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": 100,
             "yarn.scheduler.capacity.root.queues": "default",
             "yarn.scheduler.capacity.root.default.capacity": 100,
+            **more,
         }
         conf = self.folder / "conf"
         conf.mkdir(parents=True)
@@ -112,5 +119,6 @@ class StockCluster:
             "log4j.rootLogger=INFO,console\n"
             "log4j.appender.console=org.apache.log4j.ConsoleAppender\n"
             "log4j.appender.console.target=System.err\n"
-            "log4j.appender.console.layout=org.apache.log4j.SimpleLayout\n"
+            "log4j.appender.console.layout=org.apache.log4j.PatternLayout\n"
+            "log4j.appender.console.layout.ConversionPattern=%d{yy/MM/dd HH:mm:ss} %p %c{2}: %m%n\n"
         )

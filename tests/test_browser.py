@@ -52,6 +52,8 @@ def test_a_wrong_answer_a_hint_a_pass_and_an_interrupted_job(notebook, lab):
     expect(cell).to_contain_text("Passed")
     cell.get_by_role("button", name="Compare with the model answer").click()
     expect(cell).to_contain_text("return seconds / 3600 / disks")
+    notebook.run("exercise: many-disks", "# the marker is gone")
+    expect(notebook.run('check("many-disks")')).to_contain_text("Run the answer cell first")
     expect(notebook.run("progress()", "progress()")).to_contain_text("1 of 3 points")
 
     name = unique()

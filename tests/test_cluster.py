@@ -35,7 +35,7 @@ exec {java} $HADOOP_CLIENT_OPTS -cp "$classes" org.apache.hadoop.$main "$@"
 def university(tmp_path_factory):
     folder = tmp_path_factory.mktemp("university")
     runtime = api.backend("native").runtime
-    cluster = StockCluster(runtime, folder)
+    cluster = StockCluster(runtime, folder, {"yarn.log-aggregation-enable": "true"})
     (folder / "bin").mkdir()
     java = shlex.join([str(runtime.java), *runtime.engine.java_flags])
     for name in runtime.engine.commands:

@@ -11,11 +11,13 @@ from hadooplab.checks.scene import Scene, download_hdfs
 from hadooplab.checks.verdict import NotYet, block, prose
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import advice
-from hadooplab.engines.hadoop.streaming import lines_of
+from hadooplab.engines.hadoop.streaming import LOG_STAMP, lines_of
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.worker import Outcome
 
-_NOISE = re.compile(r"\d{4}-\d\d-\d\d \S+ INFO |\t|packageJobJar|Caused by|Job failed as|\s*$")
+_NOISE = re.compile(
+    rf"{LOG_STAMP}(INFO |WARN util.NativeCodeLoader)|\t|packageJobJar|Caused by|Job failed as|\s*$"
+)
 _FAILURES = (
     "Your commands failed on the check's files:",
     "Your commands work once, but fail when the cell is run again:",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from IPython.display import display
 
+from hadooplab.checks.cells import exercise_id as marked_as
 from hadooplab.checks.verdict import Verdict
 from hadooplab.course.lesson import Exercise
 from hadooplab.grading import progress as saved_progress
@@ -38,10 +39,17 @@ def check(exercise_id: str) -> None:
     verdict = grade_exercise(session.lesson, exercise_id, cells, session.seed)
     message = verdict.message
     if verdict.status == "not_attempted" and session.runner == "person":
-        message += " Write your answer, run its cell, and then run this one."
+        if exercise_id in map(marked_as, cells):
+            message += " Write your answer, run its cell, and then run this one."
+        else:
+            message = (
+                f"Run the answer cell first. It must keep the comment `exercise: {exercise_id}`."
+            )
     output.update(render.note(verdict.status, f"{LABELS[verdict.status]}.", message), raw=True)
     if session.runner == "person":
-        saved_progress.update(session.lesson.id, {verdict.id: verdict.status})
+        # After a restart nothing has run yet, and that must not wipe out an earlier pass.
+        if verdict.status in ("passed", "failed"):
+            saved_progress.update(session.lesson.id, {verdict.id: verdict.status})
         _offer_help(session, exercise, verdict)
     else:
         session.batch_statuses[exercise_id] = verdict.status

@@ -6,7 +6,7 @@ from typing import Literal
 
 from hadooplab.engines.hadoop import streaming
 
-_STAMP = r"\d{4}-\d\d-\d\d [\d:,]+ "
+_STAMP = streaming.LOG_STAMP
 PREAMBLE = re.compile(
     rf"packageJobJar: |{_STAMP}INFO (client\.\w+: Connecting|mapreduce\.Job(Resource|Submitter)"
     r"|(mapred|input)\.FileInputFormat)"

@@ -59,9 +59,10 @@ class DockerBackend:
             layout.with_needs(self.engine, [name for name in services if name not in nodes])
             resized = self._workers not in (None, self._plan().workers)
             masters = [i for i in self.instances().values() if i.daemon.node != WORKER]
-            running = not resized and all(map(_answers, masters))
-            if running and services and not nodes and self._client_is_ready():
+            asked_plainly = services and not nodes and not resized
+            if asked_plainly and self._client_is_ready() and all(map(_answers, masters)):
                 return
+            running = not resized and {i.node for i in masters} <= self._running_nodes()
             # A worker that the learner stopped stays so, unless it is named or nothing is.
             self._start([*nodes, layout.CLIENT] if running and services else [])
 
@@ -84,11 +85,11 @@ class DockerBackend:
                 containers.call("volume", "rm", *volumes)
 
     def status(self) -> Status:
-        # Without the door, whatever answers on those ports is not ours.
-        port = {
-            n: i.ports["web"] if self._door.exists() else 0 for n, i in self.instances().items()
-        }
-        return Status(self.name, pages.statuses({n: f"localhost:{p}" for n, p in port.items()}))
+        # The client's answer, to our secret, shows that those ports are still this cluster's.
+        instances = self.instances()
+        live = set(compose.nodes(instances)) if self._client_is_ready() else self._running_nodes()
+        ports = {name: i.ports["web"] if i.node in live else 0 for name, i in instances.items()}
+        return Status(self.name, pages.statuses({n: f"localhost:{p}" for n, p in ports.items()}))
 
     def instances(self) -> Mapping[str, Instance]:
         plan = self._plan()

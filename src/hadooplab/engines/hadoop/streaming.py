@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 
 SHEBANG = "#!/usr/bin/env python3"
+LOG_STAMP = r"\d+[-/]\d\d[-/]\d\d [\d:,.]+ "
+"""How a log line begins, in Hadoop 3's form and in the older one that many clusters keep."""
 
 
 def lines_of(text: str) -> list[str]:
