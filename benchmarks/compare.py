@@ -3,6 +3,7 @@
 import os
 import platform
 import shlex
+import signal
 import statistics
 import subprocess
 import sys
@@ -117,6 +118,7 @@ def summary(seconds: list[float]) -> str:
     "--copies", default=0, help="Also count this many copies of the books; 52 make 66 MB."
 )
 def main(rounds: int, copies: int) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemons are stopped
     stock: Times = defaultdict(list)
     ours: Times = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:

@@ -10,6 +10,7 @@ from hadooplab.sandbox.records import WORKER, Daemon, Engine, Instance, JavaComm
 
 _HERE = Path(__file__).parent
 _DAEMONS = "hadooplab.hadoop.Daemons"
+_LOCAL_FILES = "hadooplab.hadoop.LocalFiles"
 _GUARD = "gate hadooplab.hadoop.WebGuard"
 _WEB_PATCH = f"org.apache.hadoop.http.HttpServer2$QuotingInputFilter doFilter {_GUARD}"
 
@@ -148,6 +149,8 @@ HADOOP = Engine(
     ),
     patches={
         "host": (
+            "org.apache.hadoop.fs.RawLocalFileSystem setPermission replace " + _LOCAL_FILES,
+            "org.apache.hadoop.fs.FileUtil readLink replace " + _LOCAL_FILES,
             _WEB_PATCH,
             f"org.apache.hadoop.hdfs.server.datanode.web.URLDispatcher channelRead0 {_GUARD}",
             "org.apache.hadoop.yarn.webapp.WebApp setGuiceFilter tell hadooplab.hadoop.Daemons",

@@ -119,6 +119,7 @@ def _yarn(site: Site) -> Settings:
         f"{node}.env-whitelist": "JAVA_HOME,PATH,LC_ALL,TZ",
         f"{node}.resource.memory-mb": memory,
         f"{node}.resource.cpu-vcores": containers,
+        f"{node}.log-container-debug-info.enabled": "false",
         f"{node}.vmem-check-enabled": "false",
         # The start-up cache's shared pages count against every container.
         f"{node}.pmem-check-enabled": "false",

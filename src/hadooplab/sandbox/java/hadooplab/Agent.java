@@ -10,10 +10,12 @@ import java.lang.constant.MethodTypeDesc;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandles;
+import java.lang.reflect.AccessFlag;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.util.*;
+import java.util.function.Consumer;
 
 /** Applies the patches listed in a file, one to a line: class, method, kind, arguments. */
 public final class Agent implements ClassFileTransformer {
@@ -74,7 +76,7 @@ public final class Agent implements ClassFileTransformer {
     private static MethodModel find(ClassModel model, String name) {
         MethodModel found = null;
         for (MethodModel method : model.methods()) {
-            if (!method.methodName().equalsString(name) || method.flags().has(java.lang.reflect.AccessFlag.BRIDGE)) continue;
+            if (!method.methodName().equalsString(name) || method.flags().has(AccessFlag.BRIDGE)) continue;
             if (found == null || arity(method) > arity(found)) found = method;
         }
         return Objects.requireNonNull(found);
@@ -107,10 +109,13 @@ public final class Agent implements ClassFileTransformer {
                 int address = code.parameterSlot(type.parameterList().indexOf(ADDRESS));
                 code.aload(address).invokestatic(HOOKS, "loopbackFor", MethodTypeDesc.of(ADDRESS, ADDRESS)).astore(address);
             });
-            case "localhost" -> new CodeTransform() {
-                @Override public void accept(CodeBuilder code, CodeElement dropped) {}
-                @Override public void atEnd(CodeBuilder code) { code.invokestatic(ADDRESS, "getLoopbackAddress", type).areturn(); }
-            };
+            case "localhost" -> instead(code -> code.invokestatic(ADDRESS, "getLoopbackAddress", type).areturn());
+            case "replace" -> instead(code -> {
+                boolean isStatic = method.flags().has(AccessFlag.STATIC);
+                MethodTypeDesc ours = isStatic ? type : type.insertParameterTypes(0, ClassDesc.of(patch[0]));
+                for (int slot = 0; slot < ours.parameterCount(); slot++) code.aload(slot);
+                code.invokestatic(ClassDesc.of(patch[3]), patch[1], ours).return_(TypeKind.from(type.returnType()));
+            });
             case "exit" -> atStart(code -> code.iload(code.parameterSlot(0)).invokestatic(HOOKS, "exit", type));
             case "owner" -> (code, element) -> {
                 if (element instanceof ReturnInstruction) {
@@ -122,7 +127,14 @@ public final class Agent implements ClassFileTransformer {
         };
     }
 
-    private static CodeTransform atStart(java.util.function.Consumer<CodeBuilder> prologue) {
+    private static CodeTransform instead(Consumer<CodeBuilder> body) {
+        return new CodeTransform() {
+            @Override public void accept(CodeBuilder code, CodeElement dropped) {}
+            @Override public void atEnd(CodeBuilder code) { body.accept(code); }
+        };
+    }
+
+    private static CodeTransform atStart(Consumer<CodeBuilder> prologue) {
         return new CodeTransform() {
             @Override public void atStart(CodeBuilder code) { prologue.accept(code); }
             @Override public void accept(CodeBuilder code, CodeElement element) { code.with(element); }
