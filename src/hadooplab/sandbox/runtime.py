@@ -21,6 +21,7 @@ _FLAGS = (
     # Cached machine code would tie a cache to the processor that made it, and images travel.
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-AOTAdapterCaching",
+    "-XX:ArchiveRelocationMode=0",  # maps a cache as it is, so that JVMs share its pages
     "--add-modules=java.instrument",
     "-Djava.net.preferIPv4Stack=true",
 )

@@ -10,9 +10,12 @@ from hadooplab.sandbox.records import WORKER, Daemon, Engine, Instance, JavaComm
 
 _HERE = Path(__file__).parent
 _DAEMONS = "hadooplab.hadoop.Daemons"
-_LOCAL_FILES = "hadooplab.hadoop.LocalFiles"
 _GUARD = "gate hadooplab.hadoop.WebGuard"
-_WEB_PATCH = f"org.apache.hadoop.http.HttpServer2$QuotingInputFilter doFilter {_GUARD}"
+_EVERY_JVM = (
+    f"org.apache.hadoop.http.HttpServer2$QuotingInputFilter doFilter {_GUARD}",
+    "org.apache.hadoop.fs.RawLocalFileSystem setPermission replace hadooplab.hadoop.LocalFiles",
+    "org.apache.hadoop.fs.FileUtil readLink replace hadooplab.hadoop.LocalFiles",
+)
 
 # Open to all, so that any user can run a job.
 _STAGING = "/tmp/hadoop-yarn/staging"
@@ -149,15 +152,14 @@ HADOOP = Engine(
     ),
     patches={
         "host": (
-            "org.apache.hadoop.fs.RawLocalFileSystem setPermission replace " + _LOCAL_FILES,
-            "org.apache.hadoop.fs.FileUtil readLink replace " + _LOCAL_FILES,
-            _WEB_PATCH,
+            *_EVERY_JVM,
             f"org.apache.hadoop.hdfs.server.datanode.web.URLDispatcher channelRead0 {_GUARD}",
             "org.apache.hadoop.yarn.webapp.WebApp setGuiceFilter tell hadooplab.hadoop.Daemons",
             "org.apache.hadoop.mapred.ClientServiceDelegate getProxy sleep 2000 100",
         ),
         "task": (
-            _WEB_PATCH,
+            *_EVERY_JVM,
+            "org.apache.hadoop.http.HttpServer2 start replace hadooplab.hadoop.LatePages",
             "org.apache.hadoop.mapred.Task commit sleep 1000 20",
             "org.apache.hadoop.mapreduce.task.reduce.EventFetcher work sleep 1000 100",
             "org.apache.hadoop.mapreduce.v2.app.MRAppMaster shutDownJob sleep 5000 300",

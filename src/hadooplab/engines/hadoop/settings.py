@@ -165,7 +165,7 @@ def _mapred(site: Site) -> Settings:
         f"{master}.admin.user.env.HADOOP_USER_NAME": "${mapreduce.job.user.name}",
         "mapreduce.admin.user.env.HADOOP_USER_NAME": "${mapreduce.job.user.name}",
         f"{master}.admin-command-opts": site.task_java_options,
-        f"{master}.command-opts": "-Xms128m -Xmx400m",
+        f"{master}.command-opts": "-Xms192m -Xmn96m -Xmx400m",
         f"{master}.resource.mb": CONTAINER_MB,
         f"{master}.scheduler.heartbeat.interval-ms": _POLL_MS,
     }
