@@ -35,7 +35,8 @@ exec {java} $HADOOP_CLIENT_OPTS -cp "$classes" org.apache.hadoop.$main "$@"
 def university(tmp_path_factory):
     folder = tmp_path_factory.mktemp("university")
     runtime = api.backend("native").runtime
-    cluster = StockCluster(runtime, folder, {"yarn.log-aggregation-enable": "true"})
+    usual = {"yarn.log-aggregation-enable": "true", "fs.trash.interval": "60"}
+    cluster = StockCluster(runtime, folder, usual)
     (folder / "bin").mkdir()
     java = shlex.join([str(runtime.java), *runtime.engine.java_flags])
     for name in runtime.engine.commands:
@@ -78,6 +79,14 @@ def test_solved_lessons_pass_inside_the_learners_own_folder(university, ada, cou
     university.run("fs.FsShell", "-test", "-e", "/user/ada/hadooplab/lessons/ada/welcome")
     assert not (university.folder / "refused").exists()
     assert not (ada.home / "hadoop").exists()  # no sandbox was started
+
+
+@pytest.mark.places
+def test_the_clusters_trash_does_not_fail_a_right_answer(ada, course):
+    lesson = course.lesson("07_hdfs")
+    answer = {"tidy-inbox": lesson.exercises["tidy-inbox"].model}
+    report = ada.cli("check", write_notebook(ada.folder / "in.ipynb", lesson, answer), code=1)
+    assert "1 of 12 points" in report.stdout
 
 
 @pytest.mark.places

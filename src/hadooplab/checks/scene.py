@@ -12,6 +12,7 @@ type Files = Mapping[str, str]
 """Text by relative path."""
 
 _MB = 1 << 20
+_TRASH = ".Trash"  # where -rm puts things, on clusters that keep one
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def list_hdfs(workspace: Workspace) -> dict[str, str]:
     home = workspace.hdfs.home
     workspace.ask("hdfs", "dfs", "-mkdir", "-p", home, as_keeper=True)
     rows = workspace.ask("hdfs", "dfs", "-ls", "-R", home, as_keeper=True).splitlines()
-    fields = [row.split(maxsplit=7) for row in rows]
+    fields = [row.split(maxsplit=7) for row in rows if f"{home}/{_TRASH}" not in row]
     return {row[7].removeprefix(f"{home}/"): row[0] for row in fields}
 
 
@@ -128,7 +129,7 @@ def download_hdfs(workspace: Workspace) -> dict[str, str]:
     home = workspace.hdfs.home
     workspace.ask("hdfs", "dfs", "-get", home, "download", as_keeper=True)
     folder = workspace.root / "download"
-    files = (file for file in folder.rglob("*") if file.is_file())
+    files = (file for file in folder.rglob("*") if file.is_file() and _TRASH not in file.parts)
     return {str(file.relative_to(folder)): file.read_text(errors="replace") for file in files}
 
 
