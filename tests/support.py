@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -57,6 +58,17 @@ class Lab:
         )
         done.output = base
         return done
+
+    def interrupt_a_job(self, how, *variables):
+        """End the command of a job that would run for minutes, and say how the job ends."""
+        name = unique()
+        self.sh(f"echo x | hdfs dfs -put - {name}.txt")
+        job = ["-input", f"{name}.txt", "-output", name, "-mapper", "sleep 600"]
+        with self.spawn("exec", "env", *variables, "mapred", "streaming", *job) as client:
+            running = next(line for line in client.stderr if "uber mode" in line)
+            client.send_signal(how)
+        application = "application_" + re.search(r"job_(\w+)", running)[1]
+        return eventually(lambda: (state := self.final_state(application)) != "UNDEFINED" and state)
 
     def final_state(self, application):
         report = self.sh(f"yarn application -status {application}").stdout

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 
 import pytest
 from stock import StockCluster
@@ -87,6 +88,12 @@ def test_the_clusters_trash_does_not_fail_a_right_answer(ada, course):
     answer = {"tidy-inbox": lesson.exercises["tidy-inbox"].model}
     report = ada.cli("check", write_notebook(ada.folder / "in.ipynb", lesson, answer), code=1)
     assert "1 of 12 points" in report.stdout
+
+
+@pytest.mark.places
+def test_an_interrupt_kills_the_job(ada):
+    ada.cli("up")
+    assert ada.interrupt_a_job(signal.SIGINT) == "KILLED"
 
 
 @pytest.mark.places

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import socket
 import tempfile
@@ -134,11 +133,4 @@ def test_blocks_and_tasks_spread_and_outlive_a_worker_and_down(docker):
 def test_an_interrupt_kills_the_job_and_a_crash_is_explained(docker):
     (docker.folder / "add.py").write_text("#!/usr/bin/env python3\nimport pandas\nint(input())\n")
     assert "ValueError" in docker.job("-files add.py -mapper add.py", "oops\n", code=1).stderr
-    name = unique()
-    docker.sh(f"echo x | hdfs dfs -put - {name}.txt")
-    job = ["mapred", "streaming", "-input", f"{name}.txt", "-output", name, "-mapper", "sleep 600"]
-    with docker.spawn("exec", *job) as client:
-        running = next(line for line in client.stderr if "uber mode" in line)
-        client.send_signal(signal.SIGINT)
-    application = "application_" + re.search(r"job_(\w+)", running)[1]
-    eventually(lambda: docker.final_state(application) == "KILLED")
+    assert docker.interrupt_a_job(signal.SIGINT) == "KILLED"

@@ -1,7 +1,6 @@
 """Streaming jobs on YARN, and what is said when they fail."""
 
 import json
-import re
 import signal
 import sys
 
@@ -93,18 +92,6 @@ def test_a_script_that_cannot_start_is_explained(lab, script, files, fix):
     assert fix in errors.split("\nhadooplab: ")[1]
 
 
-@pytest.mark.parametrize(
-    ("how", "variables"),
-    [(signal.SIGKILL, {}), (signal.SIGINT, {"HADOOP_OPTS": "-Dforces.own.jvm=1"})],
-    ids=["resident", "own JVM"],
-)
-def test_ending_the_command_kills_its_job(lab, how, variables):
-    name = unique()
-    lab.sh(f"echo x | hdfs dfs -put - {name}.txt")
-    job = ["mapred", "streaming", "-input", f"{name}.txt", "-output", name, "-mapper", "sleep 600"]
-    settings = [f"{key}={value}" for key, value in variables.items()]
-    with lab.spawn("exec", "env", *settings, *job) as client:
-        running = next(line for line in client.stderr if "uber mode" in line)
-        client.send_signal(how)
-    application = "application_" + re.search(r"job_(\w+)", running)[1]
-    eventually(lambda: lab.final_state(application) == "KILLED")
+def test_ending_the_command_kills_its_job(lab):
+    assert lab.interrupt_a_job(signal.SIGKILL) == "KILLED"
+    assert lab.interrupt_a_job(signal.SIGINT, "HADOOP_OPTS=-Dforces.own.jvm=1") == "KILLED"
