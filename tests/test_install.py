@@ -77,7 +77,7 @@ def saved(learner):
     (lab.folder / "notebooks/07_hdfs.ipynb").write_text("my answers")
     work = lab.folder / "notebooks/work/07_hdfs"
     work.mkdir(parents=True)
-    for name in ("script.py", "sensors.csv", ".sensors.made-from"):
+    for name in ("script.py", "sensors.py", "sensors.csv", ".sensors.csv.made-from"):
         (work / name).write_text(name)
     (work / "script.py").chmod(0o755)
     (lab.home / "progress").mkdir(parents=True)
@@ -101,7 +101,7 @@ def test_saved_work_and_progress_come_back_and_nothing_is_lost(learner, saved, r
     lab.cli("restore", saved)
     assert (notebooks / "07_hdfs.ipynb").read_text() == "my answers"
     assert [file.read_text() for file in notebooks.glob("work/backups/*")] == ["newer answers"]
-    assert [file.name for file in notebooks.glob("work/07_hdfs/*")] == ["script.py"]
+    assert {file.name for file in notebooks.glob("work/07_hdfs/*")} == {"script.py", "sensors.py"}
     assert rezipped or os.access(notebooks / "work/07_hdfs/script.py", os.X_OK)
     assert not list(notebooks.glob("*.zip"))
     assert json.loads((lab.home / "progress/00_start_here.json").read_text()) == PROGRESS

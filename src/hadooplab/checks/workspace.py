@@ -76,8 +76,7 @@ class Workspace:
 
     def empty_hdfs_home(self) -> None:
         for step in self.hdfs.remove_home:
-            with suppress(LabError):  # there may be none yet
-                self.ask("hdfs", "dfs", *step, as_keeper=True)
+            self.ask("hdfs", "dfs", *step, as_keeper=True)
 
 
 @contextmanager
@@ -108,7 +107,8 @@ def fresh_workspace(services: Sequence[str] = ()) -> Iterator[Workspace]:
         try:
             yield workspace
         finally:
-            workspace.empty_hdfs_home()
+            with suppress(LabError):
+                workspace.empty_hdfs_home()
 
 
 @contextmanager

@@ -9,6 +9,11 @@ from hadooplab.sandbox.places import BUNDLED
 lazy from hadooplab.datasets import sensors
 
 
+def stamp_of(file: Path) -> Path:
+    """Beside a generated file, it says what the file was made from."""
+    return file.with_name(f".{file.name}.made-from")
+
+
 def _books(folder: Path, seed: int, scale: float) -> None:
     (folder / "books").mkdir(exist_ok=True)
     for book in (BUNDLED / "data/books").iterdir():
@@ -17,7 +22,8 @@ def _books(folder: Path, seed: int, scale: float) -> None:
 
 
 def _sensors(folder: Path, seed: int, scale: float) -> None:
-    file, stamp = folder / "sensors.csv", folder / ".sensors.made-from"
+    file = folder / "sensors.csv"
+    stamp = stamp_of(file)
     recipe = f"seed {seed}, scale {float(scale)}"
     if not (file.exists() and stamp.exists() and stamp.read_text() == recipe):
         machine.require_space(folder, round(70 * scale))

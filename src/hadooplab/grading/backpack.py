@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from hadooplab.checks.verdict import Status
 from hadooplab.course.course import Course
+from hadooplab.datasets.files import stamp_of
 from hadooplab.grading import progress
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import short_hash
@@ -88,7 +89,7 @@ def _own_files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in folder.walk():
         folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
         for name in files:
-            generated = (parent / f".{Path(name).stem}.made-from").exists()
+            generated = stamp_of(parent / name).exists()
             if not (name.startswith(".") or generated or (parent / name).is_symlink()):
                 yield parent / name
 

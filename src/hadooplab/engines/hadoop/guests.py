@@ -36,5 +36,6 @@ def invite(backend: Backend, name: str, base: Mapping[str, str]) -> Guest:
     # A JVM takes a share of a large machine's memory, which a worker's limit would refuse.
     needed["HADOOP_CLIENT_OPTS"] = f"{needed.get('HADOOP_CLIENT_OPTS', '')} -Xms32m -Xmx512m"
     own, home = backend.environment({**base, **needed}, name), backend.home(name)
-    remove = (["-chmod", "-R", "u+rwx", home], ["-rm", "-r", "-f", "-skipTrash", home])
-    return Guest(backend.installation().user, home, own, own, (["-mkdir", "-p", home],), remove)
+    mkdir = ["-mkdir", "-p", home]  # also before -chmod, which fails on a missing folder
+    remove = (mkdir, ["-chmod", "-R", "u+rwx", home], ["-rm", "-r", "-f", "-skipTrash", home])
+    return Guest(backend.installation().user, home, own, own, (mkdir,), remove)
