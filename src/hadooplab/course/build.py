@@ -10,7 +10,7 @@ from hadooplab.checks.cells import exercise_id, same_code
 from hadooplab.course.course import Course
 from hadooplab.course.lesson import Exercise, Lesson
 from hadooplab.sandbox.errors import LabError
-from hadooplab.sandbox.places import short_hash, write_atomically
+from hadooplab.sandbox.places import backup_path, short_hash, write_atomically
 
 _PARAMETERS = """\
 student = ""  # your id, if a teacher gave you one
@@ -52,7 +52,7 @@ def build(course: Course, folder: Path, *, solved: bool = False) -> Iterator[Pat
             and (old := file.read_text(errors="replace")) != text
             and _used(old, lesson)
         ):
-            backup = folder / "work/backups" / f"{file.name}.{short_hash(old)}"
+            backup = backup_path(folder, file, old)
             write_atomically(backup, old)
             yield backup
         write_atomically(file, text, 0o644)

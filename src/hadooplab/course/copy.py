@@ -33,7 +33,8 @@ def notebooks_folder(course: Course) -> Path:
     candidates = [
         near for folder in (here, *here.parents) for near in (folder / "notebooks", folder)
     ]
+    names = [f"{lesson_id}.ipynb" for lesson_id in course.ids()]
     for folder in [*candidates, course.root / "notebooks"]:
-        if any((folder / f"{lesson_id}.ipynb").is_file() for lesson_id in course.ids()):
+        if any((folder / name).is_file() for name in names):
             return folder
     raise LabError("There are no lessons in this folder. Make your copy with `hadooplab init DIR`.")

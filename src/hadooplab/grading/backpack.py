@@ -12,7 +12,7 @@ from hadooplab.course.course import Course
 from hadooplab.datasets.files import stamp_of
 from hadooplab.grading import progress
 from hadooplab.sandbox.errors import LabError
-from hadooplab.sandbox.places import short_hash
+from hadooplab.sandbox.places import backup_path
 
 MAX_FILE_MB = 50
 MAX_TOTAL_MB = 1000
@@ -65,7 +65,7 @@ def restore(archive: Path, folder: Path) -> Outcome:
             for target, entry in targets.items():
                 content = zipped.read(entry)
                 if target.is_file() and (old := target.read_bytes()) != content:
-                    backup = folder / "work/backups" / f"{target.name}.{short_hash(old)}"
+                    backup = backup_path(folder, target, old)
                     backup.parent.mkdir(parents=True, exist_ok=True)
                     target.replace(backup)
                     outcome.notes.append(f"The {target.name} that was here is now {backup}.")

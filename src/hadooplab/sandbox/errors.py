@@ -6,3 +6,8 @@ class LabError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         return [f"hadooplab: {self}"]
+
+
+def without_frames(output: str) -> list[str]:
+    """The lines of a JVM's output, less those of its stack traces."""
+    return [line for line in output.splitlines() if not line.startswith("\t")]

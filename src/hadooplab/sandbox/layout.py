@@ -8,7 +8,7 @@ from pathlib import Path
 from hadooplab.sandbox import machine
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import write_atomically
-from hadooplab.sandbox.records import WORKER, Engine, Instance, Service
+from hadooplab.sandbox.records import WORKER, Engine, Instance
 
 type Ports = Mapping[str, Mapping[str, int]]
 """By instance, then by purpose."""
@@ -67,10 +67,9 @@ def save_ports(file: Path, instances: Mapping[str, Instance]) -> None:
     write_atomically(file, json.dumps(ports_of(instances)))
 
 
-def with_needs(engine: Engine, names: Collection[str]) -> list[Service]:
-    """The named services (all, if none is named) and those that they need, in starting order."""
+def with_needs(engine: Engine, names: Collection[str]) -> set[str]:
+    """The named services (all, if none is named) and those that they need."""
     known = {service.name: service for service in engine.services}
     if unknown := [name for name in names if name not in known]:
         raise LabError(f"There is no service {unknown[0]!r}. There are: {', '.join(known)}.")
-    wanted = {*names, *(need for name in names for need in known[name].needs)} or known
-    return [service for service in engine.services if service.name in wanted]
+    return {*names, *(need for name in names for need in known[name].needs)} or set(known)

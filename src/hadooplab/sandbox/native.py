@@ -43,7 +43,7 @@ class NativeBackend:
         fetch(self.engine, self.places)
 
     def up(self, services: Sequence[str]) -> None:
-        wanted = {service.name for service in layout.with_needs(self.engine, services)}
+        wanted = layout.with_needs(self.engine, services)
         with self._lock:
             ready = self.resident.ready_services()
             if ready is not None and wanted <= ready:

@@ -45,6 +45,11 @@ def short_hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
 
 
+def backup_path(notebooks: Path, file: Path, content: str | bytes) -> Path:
+    """Named after its content, so that no backup replaces a different one."""
+    return notebooks / "work/backups" / f"{file.name}.{short_hash(content)}"
+
+
 def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
     """Readers in other processes see the old text or the new, never half."""
     path.parent.mkdir(parents=True, exist_ok=True)

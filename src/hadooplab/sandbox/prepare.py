@@ -11,7 +11,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from hadooplab.sandbox import jars, jdk, machine
-from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.errors import LabError, without_frames
 from hadooplab.sandbox.native import NativeBackend
 from hadooplab.sandbox.places import Places
 from hadooplab.sandbox.records import Engine
@@ -69,7 +69,7 @@ def _work_out(backend: NativeBackend) -> None:
             text=True,
         )
         if done.returncode:
-            said = [line for line in done.stderr.splitlines() if not line.startswith("\t")]
+            said = without_frames(done.stderr)
             raise LabError(
                 "\n".join([f"A trial run of {backend.engine.name} failed:", *said[-15:]])
             )

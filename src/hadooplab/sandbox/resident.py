@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from hadooplab.sandbox import wire
-from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.errors import LabError, without_frames
 from hadooplab.sandbox.records import JavaCommand
 
 _LAUNCH_SECONDS = 120
@@ -63,7 +63,7 @@ class Resident:
         if code:
             with self.log.open("a") as log:
                 log.write(text)
-            causes = [line for line in text.splitlines() if not line.startswith("\t")]
+            causes = without_frames(text)
             raise LabError(f"Could not start {command[1]}:\n" + "\n".join(causes[-5:]))
         return text
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
@@ -16,7 +16,7 @@ from filelock import FileLock
 from hadooplab.engines.hadoop.engine import HADOOP, furnish_home
 from hadooplab.sandbox import client, layout, pages
 from hadooplab.sandbox.backend import Status
-from hadooplab.sandbox.errors import LabError
+from hadooplab.sandbox.errors import LabError, without_frames
 from hadooplab.sandbox.places import Places, short_hash, write_atomically
 from hadooplab.sandbox.records import Instance
 
@@ -31,8 +31,8 @@ class Installation:
     conf: str
     streaming: str
     user: str
-    variables: dict[str, str]
-    """Those that lessons get other values for, and the real commands must get back."""
+    hadoop_home: str
+    """Lessons get another HADOOP_HOME, and the real commands must get this one back."""
 
 
 class ClusterBackend:
@@ -43,7 +43,7 @@ class ClusterBackend:
         self.folder = places.plain_home / "cluster"
 
     def fetch(self) -> None:
-        self.installation()
+        _ = self.installation  # there is nothing to download, but there must be a client
 
     def up(self, services: Sequence[str]) -> None:
         """Starts nothing. It makes the course's folder, which shows that HDFS takes writes."""
@@ -58,7 +58,7 @@ class ClusterBackend:
         raise LabError(f"{_NOT_OURS.format('resets')} The course's files are in {self._root()}.")
 
     def status(self) -> Status:
-        settings = _site_settings(Path(self.installation().conf))
+        settings = _site_settings(Path(self.installation.conf))
         storage = urlsplit(settings.get("fs.defaultFS", "")).hostname
         manager = settings.get("yarn.resourcemanager.hostname", storage)
         sites = {
@@ -84,16 +84,16 @@ class ClusterBackend:
 
     def home(self, guest: str = "") -> str:
         """Where relative paths start: a folder of the course's, inside the learner's own."""
-        return f"{self._root()}/{guest or 'lessons'}/{self.installation().user}"
+        return f"{self._root()}/{guest or 'lessons'}/{self.installation.user}"
 
     def environment(self, base: Mapping[str, str], guest: str = "") -> dict[str, str]:
-        found = self.installation()
+        found = self.installation
         homes = self.home(guest).rpartition("/")[0]
         folder = client.client_folder(self.folder / short_hash(found, homes))
         conf = folder / "conf"
         own = self.places.variables() | {"HADOOPLAB_BACKEND": self.name}
         own["HADOOPLAB_CLIENT"] = str(folder)
-        real = {"HADOOPLAB_REAL": json.dumps([found.commands, found.variables])}
+        real = {"HADOOPLAB_REAL": json.dumps([found.commands, found.hadoop_home])}
         with FileLock(self.folder / "lock"):
             _copy_settings(Path(found.conf), conf, homes)
             client.write_launchers(_PASSTHROUGH, list(found.commands), folder, own | real)
@@ -101,6 +101,7 @@ class ClusterBackend:
         path = client.prepend_path(folder / "bin", base.get("PATH", os.defpath))
         return {**base, **expected, **own, "PATH": path}
 
+    @cached_property
     def installation(self) -> Installation:
         """Looked for afresh, unless our own variables already hide it."""
         saved = self.folder / "installation.json"
@@ -111,7 +112,7 @@ class ClusterBackend:
         return found
 
     def _root(self) -> str:
-        found = self.installation()
+        found = self.installation
         return f"{_site_settings(Path(found.conf)).get(_HOMES, '/user')}/{found.user}/hadooplab"
 
 
@@ -144,8 +145,7 @@ def _discover(environment: tuple[tuple[str, str], ...]) -> Installation:
     # Kerberos, or HADOOP_USER_NAME, may make this another name than the login's.
     user = _ask(commands["hdfs"], "groups").splitlines()[-1].split()[0]
     user = user.partition("@")[0].partition("/")[0]
-    original = {"HADOOP_HOME": home or ""}
-    return Installation(commands, str(conf.resolve()), str(streaming.resolve()), user, original)
+    return Installation(commands, str(conf.resolve()), str(streaming.resolve()), user, home or "")
 
 
 @cache
@@ -159,7 +159,7 @@ def _make_home(hdfs: str, home: str) -> None:
 def _ask(*command: str) -> str:
     done = subprocess.run(command, capture_output=True, text=True, input="")
     if done.returncode:
-        said = "\n".join(line for line in done.stderr.splitlines() if not line.startswith("\t"))
+        said = "\n".join(without_frames(done.stderr))
         typed = " ".join([Path(command[0]).name, *command[1:]])
         raise LabError(f"The cluster refused `{typed}`. Do you need `kinit`?\n{said[-800:]}")
     return done.stdout

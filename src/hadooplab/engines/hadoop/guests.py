@@ -38,4 +38,4 @@ def invite(backend: Backend, name: str, base: Mapping[str, str]) -> Guest:
     own, home = backend.environment({**base, **needed}, name), backend.home(name)
     mkdir = ["-mkdir", "-p", home]  # also before -chmod, which fails on a missing folder
     remove = (mkdir, ["-chmod", "-R", "u+rwx", home], ["-rm", "-r", "-f", "-skipTrash", home])
-    return Guest(backend.installation().user, home, own, own, (mkdir,), remove)
+    return Guest(backend.installation.user, home, own, own, (mkdir,), remove)

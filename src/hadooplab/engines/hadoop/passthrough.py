@@ -13,13 +13,12 @@ def main() -> None:
 
 
 def _run(command: str, words: list[str]) -> int:
-    commands, variables = json.loads(os.environ["HADOOPLAB_REAL"])
+    commands, hadoop_home = json.loads(os.environ["HADOOPLAB_REAL"])
     os.environ["HADOOP_CONF_DIR"] = f"{os.environ['HADOOPLAB_CLIENT']}/etc/hadoop"
     os.environ.pop("YARN_CONF_DIR", None)
-    for name, value in variables.items():
-        os.environ.pop(name, None)
-        if value:
-            os.environ[name] = value
+    os.environ.pop("HADOOP_HOME", None)
+    if hadoop_home:
+        os.environ["HADOOP_HOME"] = hadoop_home
     watcher = Watcher()
     submitted: list[str] = []
     watcher.on_job = submitted.append
