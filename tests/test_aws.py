@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import pickle
 import threading
 from datetime import timedelta
 from functools import partial
@@ -124,6 +125,25 @@ def test_large_objects_stay_on_disk_and_outlive_a_restart(cloud, lab):
         assert hashlib.md5(body.read()).digest() == hashlib.md5(big.read_bytes()).digest()
     lab.sh(f"aws s3 rb --force {cloud.uri}")
     eventually(lambda: sum(f.stat().st_size for f in lab.home.glob("aws/data/*/objects/*")) < 1e7)
+
+
+def test_changes_to_single_objects_outlive_a_kill_that_cuts_the_last_one_off(cloud, lab):
+    at = {"Bucket": cloud.bucket}
+    put(cloud, {"kept": "old", "gone": "x"})
+    cloud.s3.put_object(**at, Key="kept", Body="new", Tagging="a=b")
+    cloud.s3.copy_object(**at, Key="é +/copy", CopySource=at | {"Key": "kept"})
+    cloud.s3.delete_object(**at, Key="gone")
+    psutil.Process(int((lab.home / "aws/pid").read_text())).kill()
+    with next(lab.home.glob("aws/data/1*/account.pickle")).open("ab") as file:
+        file.write(pickle.dumps((cloud.bucket, "half", [], {}))[:-9])
+    lab.sh(f"echo later | aws s3 cp - {cloud.uri}/later")
+    psutil.Process(int((lab.home / "aws/pid").read_text())).kill()
+    lab.sh("aws s3 ls")
+
+    names = [each["Key"] for each in cloud.s3.list_objects_v2(**at)["Contents"]]
+    held = {name: text(cloud, name) for name in names}
+    assert held == {"kept": "new", "é +/copy": "new", "later": "later\n"}
+    assert cloud.s3.get_object_tagging(**at, Key="kept")["TagSet"] == [{"Key": "a", "Value": "b"}]
 
 
 def test_hadoop_reads_and_writes_s3(cloud, lab):

@@ -1,9 +1,11 @@
 """The learner's account and one for each check, kept on disk from one start to the next."""
 
+import io
 import pickle
 import re
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,17 +30,20 @@ class Account:
     def __init__(self, folder: Path) -> None:
         self.id = folder.name
         self.unsaved = False
+        self.has_addenda = False
+        """Its file is the whole account, and then a record for each object that changed since."""
         self._folder = folder
+        self._file = folder / "account.pickle"
         self._s3: S3Backend = s3_backends[self.id]["aws"]
         self._start_empty()
-        if (saved := folder / "account.pickle").exists():
+        if self._file.exists():
             try:
-                self._s3.buckets, self._s3.tagger, self.emr = pickle.loads(saved.read_bytes())
+                self._load(self._file.read_bytes())
             except Exception as error:  # whatever a damaged file, or another moto's, may raise
                 if self.is_learners:  # starting empty would delete the objects
                     sys.exit(
-                        f"{saved.resolve()} cannot be read ({error!r}), and was left as it is. "
-                        "Move its folder away to start with empty buckets."
+                        f"{self._file.resolve()} cannot be read ({error!r}), and was left as it "
+                        "is. Move its folder away to start with empty buckets."
                     )
 
     @property
@@ -64,13 +69,38 @@ class Account:
         self.changed()
 
     def save(self) -> None:
-        with replacing(self._folder / "account.pickle", lasting=False) as file:
+        with replacing(self._file, lasting=False) as file:
             pickler = _Pickler(file)
             pickler.dump((self._s3.buckets, self._s3.tagger, self.emr))
-        self.unsaved = False
+        self.unsaved = self.has_addenda = False
         for unused in set(self._folder.glob("objects/*")) - pickler.files:
             unused.unlink()
         reset_model_data()  # moto lists every record that it ever made
+
+    def save_object(self, bucket: str, name: str) -> None:
+        """Saving all of the account each time would make many uploads take quadratic time."""
+        if self.unsaved or bucket not in self._s3.buckets:
+            return
+        versions = self._s3.buckets[bucket].keys.getlist(name, [])
+        arns = [version.arn for version in versions if isinstance(version, StoredKey)]
+        tags = {arn: self._s3.tagger.tags.get(arn, {}) for arn in arns}
+        self.unsaved = True  # if this fails, nothing more may follow the half record
+        with self._file.open("ab") as file:
+            pickle.dump((bucket, name, versions, tags), file)
+        self.unsaved, self.has_addenda = False, True
+
+    def _load(self, saved: bytes) -> None:
+        records = io.BytesIO(saved)
+        self._s3.buckets, self._s3.tagger, self.emr = pickle.load(records)
+        self.unsaved = records.tell() < len(saved)
+        # The last record may have been cut off, and then its write was not acknowledged.
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                bucket, name, versions, tags = pickle.load(records)
+                objects = self._s3.buckets[bucket].keys
+                dict.pop(objects, name, None)
+                dict.update(objects, {name: versions} if versions else {})
+                self._s3.tagger.tags.update(tags)
 
     def _start_empty(self) -> None:
         self._s3.buckets, self._s3.tagger = {}, TaggingService()

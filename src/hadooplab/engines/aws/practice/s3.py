@@ -18,6 +18,8 @@ from moto.settings import S3_UPLOAD_PART_MIN_SIZE
 from hadooplab.engines.aws.practice.signature import Refusal
 
 UPLOAD = "hadooplab.upload"
+CHANGED = "hadooplab.changed"
+"""The bucket and name of an object, if the request can change nothing else."""
 _PIECE = 1 << 18
 _SUBRESOURCES = {"acl", "tagging", "retention", "legal-hold"}
 
@@ -111,6 +113,8 @@ class PracticeS3(S3Response):
         super().setup_class(request, *more, **named)
         if UPLOAD in request.environ:
             self.body = self.raw_body = request.environ[UPLOAD]
+        if names_object(request) and not {"uploads", "uploadId"} & request.args.keys():
+            request.environ[CHANGED] = (self.bucket_name, self.parse_key_name())
 
 
 def keep_objects_in(folder: Path) -> None:

@@ -28,6 +28,7 @@ from hadooplab.sandbox.places import Places
 
 _SENT_HEADERS = "hadooplab.headers"
 _SAVE_SECONDS = 0.5
+_QUIET_SECONDS = 2
 _IDLE_SECONDS = 2 * 3600
 _HOLD_SECONDS = 45
 _FROM_A_WAITER = re.compile(r" m/(\w+,)*B\b")
@@ -82,7 +83,9 @@ class Endpoint:
             finally:
                 target = request.headers.get("X-Amz-Target", "")
                 writes = request.method not in ("GET", "HEAD") and not _READS.match(target)
-                if writes:
+                if writes and s3.CHANGED in request.environ and account.is_learners:
+                    account.save_object(*request.environ[s3.CHANGED])
+                elif writes:
                     account.changed()
                     lifecycle.start_new(self.accounts)
         if writes and account.is_learners:
@@ -95,8 +98,10 @@ class Endpoint:
 
     def save(self) -> None:
         with TURN:
+            # A whole save also deletes the files of objects that are gone.
+            is_quiet = time.monotonic() - self.last_use > _QUIET_SECONDS
             for account in self.accounts.values():
-                if account.unsaved:
+                if account.unsaved or (account.has_addenda and is_quiet):
                     account.save()
 
     def is_busy(self) -> bool:
