@@ -1,13 +1,17 @@
 """Pictures for those who cannot see them: each has a name, and its text twin has its figures."""
 
+import html
 import re
 from collections import Counter
 from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from IPython.core.formatters import DisplayFormatter
+from matplotlib.figure import Figure
 from support import ROOT
 
 from hadooplab.engines.aws.course import Reading
@@ -15,7 +19,7 @@ from hadooplab.engines.hadoop.applications import Container
 from hadooplab.engines.hadoop.fsck import Block, StoredFile
 from hadooplab.engines.pig.scripts import Job, Result
 from hadooplab.engines.spark.stages import Stage
-from hadooplab.notebook import aws, pig_cells, render
+from hadooplab.notebook import aws, chart_cells, pig_cells, render
 from hadooplab.notebook.pictures import blocks, containers, lag, recovery, reducer_load, stages
 
 
@@ -98,3 +102,17 @@ def test_every_card_heading_and_drawing_is_named():
             assert "{% block label %}" in text, file.name
         assert not re.search(r"<th\b(?![^>]*scope=)", text), file.name
         assert not re.search(r"<(svg|progress|img)\b(?![^>]*aria-(label|hidden))", text), file.name
+
+
+def test_a_chart_is_described_by_its_labels_which_stay_text():
+    figure = Figure()
+    left, right = figure.subplots(1, 2)
+    frame = pd.DataFrame({"Oslo": [1.5, None, 4], "Nowhere": [float("nan")] * 3})
+    frame.plot(ax=left, title='"><b>', ylabel="mm")
+    right.bar(["a", "b"], [1200, 3])
+    shell = SimpleNamespace(display_formatter=DisplayFormatter())
+    chart_cells.install(shell)
+    page = shell.display_formatter.format(figure)[0]["text/html"]
+    assert html.unescape(page.split('"')[1]) == (
+        'Chart: "><b>. Up: mm. Oslo: from 1.5 to 4. Chart. Values: from 3 to 1,200.'
+    )

@@ -15,7 +15,6 @@ from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox import switching
 from hadooplab.sandbox.backend import Status
 from hadooplab.sandbox.places import Places
-from hadooplab.sandbox.stack import Stack
 lazy from hadooplab.engines import doctor as examination
 lazy from hadooplab.sandbox.node import NodeBackend, become_owner
 lazy from hadooplab.sandbox.shell import interactive_bash
@@ -77,7 +76,7 @@ def logs(lines: int, engine: str) -> None:
 def reset(yes: bool) -> None:
     """Empty HDFS and every engine. Notebooks, progress and downloads are kept."""
     sandbox = api.backend()
-    if not yes and isinstance(sandbox, Stack):
+    if not yes and api.is_sandbox():
         print(_WHAT_GOES.format(backend=sandbox.name, home=Places.from_environment().home))
         click.confirm("Delete them?", abort=True)
     sandbox.reset()

@@ -66,9 +66,9 @@ def build(course: Course, folder: Path, *, solved: bool = False) -> Iterator[Pat
                 editions.retire(lesson, built - kept)
         write_atomically(file, text, 0o644)
         yield file
+    for page, old_page in pages.place(lessons[0], folder, replace=not solved):
+        yield from filter(None, (old_page, page))
     if not solved:
-        for page, old_page in pages.place(lessons[0], folder):
-            yield from filter(None, (old_page, page))
         yield outline.save(course, lessons)
 
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from hadooplab.course import formats
 from hadooplab.course.course import Course
 from hadooplab.course.lesson import Lesson
 from hadooplab.sandbox.places import write_atomically
 
 _FILE = "solutions/outline.json"
-_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,14 @@ def save(course: Course, lessons: Sequence[Lesson]) -> Path:
     # A line for each lesson, so that a change to one is a small diff.
     lines = ",\n".join(json.dumps(asdict(Entry.of(lesson))) for lesson in lessons)
     file = course.root / _FILE
-    write_atomically(file, f'{{"format": {_FORMAT}, "lessons": [\n{lines}\n]}}\n', 0o644)
+    write_atomically(file, f'{{"format": {formats.FORMAT}, "lessons": [\n{lines}\n]}}\n', 0o644)
     return file
 
 
 def load(course: Course) -> list[Entry]:
     """A lesson that has not been built is read from its source."""
     built: dict[str, Entry] = {}
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        saved = json.loads((course.root / _FILE).read_bytes())
-        if saved["format"] == _FORMAT:
-            built = {each["id"]: Entry(**each) for each in saved["lessons"]}
+    with suppress(OSError, ValueError, KeyError, TypeError, formats.NewerFormat):
+        saved = formats.read(course.root / _FILE)
+        built = {each["id"]: Entry(**each) for each in saved["lessons"]}
     return [built.get(name) or Entry.of(course.lesson(name)) for name in course.ids()]
