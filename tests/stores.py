@@ -1,7 +1,12 @@
 """For each engine, commands that store a numbered item, and that list the items which it holds."""
 
+import re
+import time
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import count
 
+ITEM = re.compile(r"item-\d+-end")
 KAFKA = "--bootstrap-server $KAFKA_BROKER --topic items"
 _SEED = "echo seed | hdfs dfs -put -f - seed.txt"
 # Readers of a job's output go by its _SUCCESS file.
@@ -71,3 +76,46 @@ STORES = {
         "rm -rf got; aws s3 cp --recursive s3://items got >&2; cat got/*",
     ),
 }
+
+
+def seconds_for(action):
+    began = time.monotonic()
+    action()
+    return time.monotonic() - began
+
+
+class Ledger:
+    """What each store has acknowledged, and what it was only asked to take."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.numbers = count()
+        self.seconds = {}
+        self.forget()
+
+    def forget(self):
+        self.acknowledged, self.asked = defaultdict(set), defaultdict(set)
+
+    def script(self, name, times):
+        items = [f"item-{next(self.numbers)}-end" for _ in range(times)]
+        self.asked[name].update(items)
+        return f"for item in {' '.join(items)}; do ({STORES[name].write}) >&2; echo $item; done"
+
+    def note(self, name, output):
+        self.acknowledged[name].update(ITEM.findall(output))
+
+    def write(self, name):
+        if not self.acknowledged[name]:
+            self.lab.sh(STORES[name].create)
+        self.note(name, self.lab.sh(self.script(name, 1)).stdout)
+
+    def audit(self, name):
+        self.write(name)
+        held = Counter(ITEM.findall(self.lab.sh(STORES[name].read).stdout))
+        assert self.acknowledged[name] <= held.keys() <= self.asked[name]
+        assert set(held.values()) == {1}
+
+    def usual_seconds(self, what, action):
+        if what not in self.seconds:
+            self.seconds[what] = seconds_for(action)
+        return self.seconds[what]

@@ -12,17 +12,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
 from random import Random
 
 import psutil
 import pytest
 from generated_class import generate, notebook_of
-from stores import STORES
+from stores import ITEM, STORES, Ledger, seconds_for
 from support import Lab
 from tiny_course import LESSON, answer, write_course
 
@@ -31,8 +29,6 @@ from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox import jars
 from hadooplab.sandbox.places import Places
 from hadooplab.sandbox.runtime import jars_folder
-
-ITEM = re.compile(r"item-\d+-end")
 
 
 def rounds(times, names=("",), quick=()):
@@ -47,12 +43,6 @@ def rounds(times, names=("",), quick=()):
         for name in names
         for number in range(times)
     ]
-
-
-def seconds_for(action):
-    began = time.monotonic()
-    action()
-    return time.monotonic() - began
 
 
 def strike(lab, arguments, seconds, victims):
@@ -74,43 +64,6 @@ def strike(lab, arguments, seconds, victims):
 def victims_for(random, service):
     own = "hadoop" if service in ("hdfs", "yarn") else service
     return random.choice([["command"], [own], [own], ["hadoop"], ["command", own, "hadoop"]])
-
-
-class Ledger:
-    """What each store has acknowledged, and what it was only asked to take."""
-
-    def __init__(self, lab):
-        self.lab = lab
-        self.numbers = count()
-        self.seconds = {}
-        self.forget()
-
-    def forget(self):
-        self.acknowledged, self.asked = defaultdict(set), defaultdict(set)
-
-    def script(self, name, times):
-        items = [f"item-{next(self.numbers)}-end" for _ in range(times)]
-        self.asked[name].update(items)
-        return f"for item in {' '.join(items)}; do ({STORES[name].write}) >&2; echo $item; done"
-
-    def note(self, name, output):
-        self.acknowledged[name].update(ITEM.findall(output))
-
-    def write(self, name):
-        if not self.acknowledged[name]:
-            self.lab.sh(STORES[name].create)
-        self.note(name, self.lab.sh(self.script(name, 1)).stdout)
-
-    def audit(self, name):
-        self.write(name)
-        held = Counter(ITEM.findall(self.lab.sh(STORES[name].read).stdout))
-        assert self.acknowledged[name] <= held.keys() <= self.asked[name]
-        assert set(held.values()) == {1}
-
-    def usual_seconds(self, what, action):
-        if what not in self.seconds:
-            self.seconds[what] = seconds_for(action)
-        return self.seconds[what]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from pathlib import Path
 lazy from tqdm import tqdm
 
 from hadooplab.sandbox import machine
-from hadooplab.sandbox.places import BUNDLED
+from hadooplab.sandbox.places import BUNDLED, replacing
 
 DATA = BUNDLED / "data"
 
@@ -48,8 +48,9 @@ def write_lines(file: Path, lines: Iterable[str], total: int) -> None:
 def copy(name: str, target: Path) -> None:
     """A real file, by its path under data/. A learner's changes to an earlier copy are kept."""
     if not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(DATA / name, target)
+        # Half a copy would be taken for such a change.
+        with replacing(target, mode=None, lasting=False) as file:
+            file.write((DATA / name).read_bytes())
 
 
 def unpack(name: str, target: Path, megabytes: float) -> None:

@@ -1,9 +1,10 @@
-"""PySpark in a notebook: finding it, a link to its page that works, and errors that can be read."""
+"""PySpark in a notebook: finding it, a working link to its page, readable errors, and Stop."""
 
 import os
 import re
 import sys
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 from hadooplab.engines.spark import errors
@@ -15,6 +16,7 @@ _SHOWN = (("pyspark.sql.session", "SparkSession"), ("pyspark.core.context", "Spa
 def install(shell: Any) -> None:
     shell.events.register("post_execute", _find_pyspark)
     shell.events.register("post_execute", _shorten_errors)
+    shell.events.register("post_run_cell", _cancel_stopped_jobs)
     for module, name in _SHOWN:
         shell.display_formatter.formatters["text/html"].for_type_by_name(module, name, _card)
 
@@ -31,6 +33,17 @@ def _shorten_errors() -> None:
     if "pyspark" in sys.modules:
         sys.modules["py4j.protocol"].Py4JJavaError._render_traceback_ = _brief
         sys.modules["pyspark.errors"].PySparkException._render_traceback_ = _brief
+
+
+def _cancel_stopped_jobs(result: Any) -> None:
+    """PySpark's own handler of Ctrl-C does this, but a kernel replaces it for each cell."""
+    if isinstance(stop := getattr(result, "error_in_exec", None), KeyboardInterrupt):
+        modules = {frame.f_globals.get("__package__") for frame, _ in walk_tb(stop.__traceback__)}
+        # Only if the cell was waiting for Spark: a stream in the background is to go on.
+        if "py4j" in modules and (
+            context := sys.modules["pyspark"].SparkContext._active_spark_context
+        ):
+            context.cancelAllJobs()
 
 
 def _card(session: Any) -> str:

@@ -49,6 +49,7 @@ class ProgramAddOn:
         with self._lock:
             if not self._is_up():
                 machine.require_space(self.cluster.places.home, machine.MIN_FREE_MB_TO_START)
+                machine.require_file_modes(self.cluster.places.home)
                 try:
                     self._start(usual_ports=True)
                 except LabError as error:
