@@ -5,7 +5,7 @@ from importlib import import_module
 import click
 from figures import HEADING, hardware, own_sandbox
 
-PARTS = ("hadoop", "hive", "pig", "spark", "grading", "verdicts", "largest")
+PARTS = ("hadoop", "hive", "pig", "spark", "grading", "verdicts", "largest", "commands")
 
 
 @click.command(help=__doc__)
