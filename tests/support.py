@@ -19,6 +19,16 @@ from hadooplab.engines.mysql import accounts
 
 ROOT = Path(__file__).resolve().parents[1]
 SHEBANG = "#!/usr/bin/env python3\n"
+EAVESDROP = """\
+import time, ipykernel, zmq
+port = ipykernel.get_connection_info(unpack=True)["iopub_port"]
+with zmq.Context.instance().socket(zmq.SUB) as stranger:
+    stranger.connect(f"tcp://127.0.0.1:{port}")
+    stranger.subscribe("")
+    time.sleep(0.5)
+    print("private", flush=True)
+    print("heard:", stranger.poll(500))"""
+"""A cell that listens to its own kernel, without the kernel's keys."""
 
 
 @dataclass

@@ -6,7 +6,7 @@ import signal
 import nbformat
 import psutil
 import pytest
-from support import Lab, code_cells, eventually, shown, write_notebook
+from support import EAVESDROP, Lab, code_cells, eventually, shown, write_notebook
 from test_teaching import FILES
 
 from hadooplab.course.course import Course
@@ -59,6 +59,12 @@ def test_run_passes_parameters_and_reports_deleted_checks_and_unreadable_files(s
     assert 'No cell ran check("rain")' in report
     assert "not valid JSON" in report
     assert "03_hail.ipynb: No such file" in report
+
+
+def test_nobody_can_listen_to_a_runs_kernel(school):
+    hand_in(school, "notebooks/01_rain.ipynb", before=[EAVESDROP])
+    school.cli("run", "01", "--out", "out")
+    assert "heard: 0" in "".join(map(shown, code_cells(school.folder / "out/01_rain.ipynb")))
 
 
 def test_run_never_replaces_a_learners_notebook(school):

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from playwright.sync_api import expect
-from support import eventually, unique, write_notebook
+from support import EAVESDROP, eventually, unique, write_notebook
 
 from hadooplab.course import pages
 from hadooplab.sandbox.machine import free_port
@@ -14,6 +14,7 @@ from hadooplab.sandbox.machine import free_port
 
 @pytest.fixture
 def notebook(lab, course, open_notebook):
+    lab.cli("down")
     write_notebook(lab.folder / "00_start_here.ipynb", course.lesson("00_start_here"))
     list(pages.place(course.lesson("00_start_here"), lab.folder))
     for kind in ("JUPYTERLAB_SETTINGS", "JUPYTERLAB_WORKSPACES", "JUPYTER_DATA", "JUPYTER_CONFIG"):
@@ -46,6 +47,8 @@ def visit_the_map_and_the_glossary(notebook):
 
 def test_a_wrong_answer_a_hint_a_pass_and_an_interrupted_job(notebook, lab):
     notebook.wait()
+    eventually(lambda: lab.daemons()["nodemanager"]["state"] == "running")  # and no cell has run
+    expect(notebook.run("progress()", f"{EAVESDROP}  # progress()")).to_contain_text("heard: 0")
     notebook.run("seed = 0")
     expect(notebook.run("start_lesson")).to_contain_text("Ready.")
 

@@ -35,6 +35,9 @@ def configure(config: Any) -> None:
     config.ServerApp.root_dir = str(folder)
     config.ServerApp.terminado_settings = {"shell_command": interactive_bash(os.environ)}
     config.ServerApp.allow_root = True
+    # Else any local user could subscribe to a kernel's outputs.
+    config.MappingKernelManager.transport_encryption = "auto"
+    config.ServerApp.session_manager_class = "hadooplab.notebook.head_start.Sessions"
     for app in (config.ServerApp, config.LabApp, config.JupyterNotebookApp):
         app.default_url = f"/lab/tree/{quote(first)}"
     config.LabApp.app_settings_dir = str(_HERE / "lab_settings")

@@ -1,4 +1,4 @@
-"""What the course map needs of each lesson. `build` saves it, since reading them all is slow."""
+"""The main facts of each lesson. `build` saves them, since reading every source is slow."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ class Entry:
     minutes: int
     optional: bool
     needs: Sequence[str]
+    services: Sequence[str]
     points: Mapping[str, float]
     """By exercise. An exam has none, since its verdicts are not known."""
     breaks_nodes: Sequence[str]
@@ -35,6 +36,7 @@ class Entry:
             lesson.minutes,
             lesson.optional,
             list(lesson.needs),
+            list(lesson.services),
             points={name: kind.points for name, kind in kinds.items() if kind.points},
             breaks_nodes=[name for name, kind in kinds.items() if kind.breaks_nodes],
         )

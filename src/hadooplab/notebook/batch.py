@@ -29,6 +29,7 @@ from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import Places
 
 _LESSON_MB = 2000  # every lesson fits in this, with its engines
+_PAPERMILL = "hadooplab.notebook.closed_papermill"
 _DEAD_KERNEL = 138  # papermill's exit code
 _SECONDS_TO_STOP = 20
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -54,7 +55,7 @@ class _Run:
         self._started = time.monotonic()
         self.executed.unlink(missing_ok=True)
         # papermill takes braces in a path for a template, so it is not given the folder's name.
-        command = [sys.executable, "-P", "-m", "papermill", str(self.source), self.executed.name]
+        command = [sys.executable, "-P", "-m", _PAPERMILL, str(self.source), self.executed.name]
         with self.source.with_suffix(".log").open("wb") as log:
             return subprocess.Popen(
                 [*command, "--no-progress-bar", *self.options],
