@@ -34,6 +34,22 @@ def test_a_variable_may_be_given_and_used_in_other_cells(grade):
     assert result.status == "passed", result.message
 
 
+@pytest.mark.parametrize(
+    ("others", "factor"),
+    [
+        (["import xml.dom", "import xml.sax"], "xml.dom.Node.ELEMENT_NODE * 1.8"),
+        (["from math import *", "from string import *"], "fabs(-1.8)"),
+        (["ratio = 1.8", "def factor(ratio=ratio): return ratio"], "factor()"),
+        (["%%time\ndef factor(): return 1.8"], "factor()"),
+        (["files = !ls\ndef factor(): return 1.8"], "factor()"),
+    ],
+)
+def test_what_other_cells_define_in_the_notebook_reaches_the_check(grade, others, factor):
+    cell = f"# exercise: to-fahrenheit\nfahrenheit = celsius * {factor} + 32"
+    result = grade("to-fahrenheit", *others, cell)
+    assert result.status == "passed", result.message
+
+
 def test_a_variables_verdict_shows_what_the_check_started_from(grade):
     result = grade("recent-mean", "# exercise: recent-mean\nreadings = [1] * 0\nrecent = 0")
     assert "With `readings = [1, 2, 3, 4, 5, 9]`, `recent` is `0`" in result.message

@@ -32,6 +32,10 @@ class Cell:
         return cls(magic, options, rest if rest.endswith("\n") else f"{rest}\n")
 
     @property
+    def is_python(self) -> bool:
+        return self.magic in ("", "time", "capture")
+
+    @property
     def written_file(self) -> str | None:
         """The file that the cell writes, if that lies inside the lesson's folder."""
         names = [option for option in self.options if not option.startswith("-")]

@@ -16,7 +16,7 @@ PRELOADS = (serving.__name__,)
 
 def request_for(answer: Answer, name: str, workspace: Workspace) -> Report:
     """What a worker needs to define `name`. The answer's files are put in the workspace."""
-    if answer.cell.magic not in ("", "time", "capture"):
+    if not answer.cell.is_python:
         raise NotYet(f"This answer is Python. Remove the {code('%%' + answer.cell.magic)} line.")
     workspace.write(answer.files())
     source = definitions.plain_python(answer.text)

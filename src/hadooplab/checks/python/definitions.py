@@ -13,13 +13,14 @@ from hadooplab.checks.cells import Answer, Cell
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _BINDINGS = (*_DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign, ast.AugAssign)
+_IPYTHON_LINE = re.compile(r"(?m)^([ \t]*)(?:\w+ *= *)?(?:%{1,2}[a-z]|![^=]).*")
 
 
 def plain_python(text: str) -> str:
     """Without IPython's `%magic` and `!command` lines, and with the same line numbers."""
     if _parse(text) is not None:
         return text
-    return re.sub(r"^([ \t]*)(?:%{1,2}[a-z]|![^=]).*", r"\1pass", dedent(text), flags=re.MULTILINE)
+    return _IPYTHON_LINE.sub(r"\1pass", dedent(text))
 
 
 def needed_by(answer: Answer) -> list[str]:
@@ -42,7 +43,8 @@ def needed_by(answer: Answer) -> list[str]:
         for name in _names(node):
             binders = places[name]
             nearest = [at for at in binders if at < limit][-1:] or binders[:1]
-            for at in set(nearest) - chosen:
+            partial = [at for at in binders if at < limit and _imports_a_part(everything[at])]
+            for at in {*nearest, *partial} - chosen:
                 chosen.add(at)
                 include(everything[at], at)
 
@@ -66,7 +68,7 @@ def outside_variables(answer: Answer, function: str) -> list[str]:
 
 
 def _symbols(text: str) -> symtable.SymbolTable:
-    source = "" if Cell.parse(text).magic else plain_python(text)
+    source = plain_python(text) if Cell.parse(text).is_python else ""
     try:
         with warnings.catch_warnings(action="ignore"):
             return symtable.symtable(source, "cell", "exec")
@@ -82,7 +84,7 @@ def _globals(table: symtable.SymbolTable) -> Iterator[str]:
 
 @lru_cache(256)  # every exercise of a notebook asks about the same cells
 def _statements(text: str) -> list[ast.stmt]:
-    tree = None if Cell.parse(text).magic else _parse(plain_python(text))
+    tree = _parse(plain_python(text)) if Cell.parse(text).is_python else None
     return [node for node in tree.body if isinstance(node, _BINDINGS)] if tree else []
 
 
@@ -105,7 +107,14 @@ def _names(node: ast.AST) -> set[str]:
         loaded.update(_bound(node))
     if isinstance(node, ast.FunctionDef | ast.Lambda):
         loaded -= {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        loaded |= _names(node.args)  # as in `def keep(words, stop=stop)`
     return loaded
+
+
+def _imports_a_part(node: ast.stmt) -> bool:
+    """`import urllib.error` adds to `import urllib.request`, and does not replace it."""
+    aliases = node.names if isinstance(node, ast.Import) else []
+    return any("." in each.name and not each.asname for each in aliases)
 
 
 @lru_cache(4096)
