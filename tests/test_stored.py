@@ -14,8 +14,10 @@ from tiny_course import LESSON, answer, write_course
 
 from hadooplab import LabError
 from hadooplab.cli.main import hadooplab
+from hadooplab.course.course import Course
 from hadooplab.course.release import release
-from hadooplab.grading import progress
+from hadooplab.grading import ledger, progress
+from hadooplab.grading.records import Submission
 
 MINE = "# exercise: double\ndef double(n):\n    return n << 1"
 NOTEBOOK = f"own/{LESSON}.ipynb"
@@ -56,9 +58,9 @@ def top(tmp_path, monkeypatch):
 
 @pytest.fixture
 def graded(top, monkeypatch):
-    def in_this_process(submissions, course, ledger, *_, **__):
+    def in_this_process(submissions, course, verdicts, *_, **__):
         for each in submissions:
-            ledger.save(each, [], {}, [])
+            verdicts.save(each, [], {}, [])
         return submissions
 
     monkeypatch.setattr("hadooplab.cli.grade.grade_all", in_this_process)
@@ -189,3 +191,18 @@ def test_a_full_disk_costs_grading_no_mark(graded, monkeypatch):
         assert "Well put" in (graded / "out/marks.csv").read_text()
         assert json.loads((graded / "out/results.json").read_text())["students"][0]["total"] == 2
     assert before.items() <= contents(graded / "out").items()
+
+
+@pytest.mark.parametrize("package", ["checks", "engines", "sandbox"])
+def test_verdicts_are_not_kept_over_a_change_to_what_gave_them(tmp_path, monkeypatch, package):
+    monkeypatch.setattr(ledger, "PACKAGE", tmp_path)
+    work = Submission(student="s1", lesson=LESSON, file="a.ipynb", path=tmp_path / "a.ipynb")
+
+    def opened():
+        return ledger.Ledger(tmp_path / "out", Course(tmp_path), None, [work])
+
+    (tmp_path / package).mkdir()
+    opened().save(work, [], {}, [])
+    assert opened().is_settled(work)
+    (tmp_path / package / "mended.py").touch()
+    assert not opened().is_settled(work)

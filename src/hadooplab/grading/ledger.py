@@ -12,7 +12,7 @@ from hadooplab.course.course import Course
 from hadooplab.grading.records import Graded, Submission
 from hadooplab.sandbox.places import PACKAGE, file_digest, write_atomically
 
-_DECIDING = ("checks", "course", "datasets", "grading")
+_DECIDING = ("checks", "course", "datasets", "engines", "grading", "sandbox")
 """The packages whose code decides a verdict."""
 
 
