@@ -1,9 +1,15 @@
 """The kinds of the Python lessons, under answers that their recorded attempts leave out."""
 
+from pathlib import Path
+
 import pytest
 from support import SHEBANG
 
+from hadooplab.checks.aws import boto3_worker
+from hadooplab.checks.cells import Answer
 from hadooplab.checks.python import bug_traps, starting
+from hadooplab.checks.python.evaluation import evaluate
+from hadooplab.checks.workspace import fresh_workspace
 from hadooplab.grading.answers import grade_exercise
 
 SCRIPT = f"%%writefile status.py\n{SHEBANG}# exercise: status-filter\nimport os, shutil, sys\n"
@@ -132,3 +138,11 @@ def test_an_unruly_answer_fails_and_says_why(grade, monkeypatch, name, cell, wor
     result = grade(name, cell)
     assert result.status == "failed"
     assert words in result.message
+
+
+def test_a_function_of_boto3_clients_may_be_given_a_list_too():
+    answer = Answer("def named(s3, keys): return [s3.meta.service_model.service_name, *keys]")
+    task = {"worker": Path(boto3_worker.__file__), "calls": [["<s3>", ["a"]]], "page": 4}
+    with fresh_workspace() as workspace:
+        report = evaluate(answer, "named", workspace, seconds=60, imports=(), **task)
+    assert report["results"][0]["value"] == ["s3", "a"]

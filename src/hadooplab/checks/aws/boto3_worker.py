@@ -7,7 +7,7 @@ import boto3
 from hadooplab.checks.python.python_worker import call, run_cell
 from hadooplab.checks.python.serving import Report, serve
 
-_CLIENTS = {"<s3>": "s3", "<emr>": "emr"}
+_CLIENTS = ("<s3>", "<emr>")
 
 
 def run(request: Report) -> Report:
@@ -30,7 +30,7 @@ def run(request: Report) -> Report:
     results = []
     for given in request["calls"]:
         downloads.clear()
-        arguments = [boto3.client(_CLIENTS[it]) if it in _CLIENTS else it for it in given]
+        arguments = [boto3.client(it.strip("<>")) if it in _CLIENTS else it for it in given]
         results.append(call(function, arguments, "", None) | {"downloaded": sum(downloads)})
     return {"results": results}
 
