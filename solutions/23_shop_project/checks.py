@@ -24,11 +24,10 @@ from hadooplab.checks import (
 from hadooplab.checks.airflow.called import Called, JobScript
 from hadooplab.checks.airflow.dags import DailyDag
 from hadooplab.checks.airflow.rehearsal import rehearse
-from hadooplab.checks.cells import written_files
+from hadooplab.checks.cells import file_text, written_files
 from hadooplab.checks.flume.agents import FlumeAgent
 from hadooplab.checks.flume.flow import Flow, Folders, Round
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.mysql.database import Database, create, insert, own_database
 from hadooplab.checks.mysql.kinds import MySqlCommands, MySqlScene, MySqlTable
 from hadooplab.checks.sqoop.kinds import SqoopCommands, ready_for_sqoop, without_chatter

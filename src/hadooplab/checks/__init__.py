@@ -49,9 +49,9 @@ lazy from hadooplab.checks.mapreduce.scripts import (
     Mapper,
     Reducer,
     Script,
-    Task,
     by_key,
 )
+lazy from hadooplab.checks.mapreduce.tasks import Task
 lazy from hadooplab.checks.mysql.kinds import MySqlCommands, MySqlScene, MySqlTable
 lazy from hadooplab.checks.pig.latin import PigHelper, PigRelation, PigScript
 lazy from hadooplab.checks.python.bug_traps import PytestFile

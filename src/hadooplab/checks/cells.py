@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from hadooplab.checks.verdict import NotYet, code
+
 MAX_NOTEBOOK_MB = 100
 MARKER = re.compile(
     r"^[^\S\n]*(?:#|--|//|<!--)[^\S\n]*exercise[^\S\n]*:[^\S\n]*([a-z0-9]+(?:-[a-z0-9]+)*)",
@@ -66,6 +68,17 @@ class Answer:
     def files(self) -> dict[str, str]:
         """As they stood when the answer ran; later cells only add files that were missing."""
         return written_files(self.after) | written_files(self.before) | dict(self.supplied)
+
+
+def file_text(answer: Answer, name: str) -> str:
+    if answer.cell.written_file != name or answer.cell.appends:
+        raise NotYet(f"The cell's very first line must be {code(f'%%writefile {name}')}.")
+    return answer.cell.body
+
+
+def files_with(answer: Answer, name: str) -> dict[str, str]:
+    """The notebook's files, with the one that the answer must write."""
+    return answer.files() | {name: file_text(answer, name)}
 
 
 def exercise_id(text: str) -> str | None:

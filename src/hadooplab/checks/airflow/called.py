@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, file_text
 from hadooplab.checks.mapreduce.jobs import Job
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.shell.commands import Shell, suspected
 from hadooplab.checks.shell.scene import Scene, list_hdfs
 from hadooplab.checks.verdict import NotYet, code

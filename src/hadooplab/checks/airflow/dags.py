@@ -6,9 +6,8 @@ from datetime import date, timedelta
 from random import Random
 
 from hadooplab.checks.airflow.rehearsal import ALWAYS, FAILING, Rehearsal, rehearse
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, file_text
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.verdict import NotYet, code
 from hadooplab.checks.workspace import Workspace
 

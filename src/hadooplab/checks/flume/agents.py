@@ -10,11 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, files_with
 from hadooplab.checks.flume.flow import Flow, Folders, Round
 from hadooplab.checks.java.java_probe import compile_error
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.shell.scene import download_hdfs
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.checks.workspace import Workspace
@@ -67,7 +66,7 @@ class FlumeAgent(Kind):
         return (*self.services, *self.also_needs)
 
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
-        files = answer.files() | {self.file: file_text(answer, self.file)}
+        files = files_with(answer, self.file)
         config = Config(self.agent, files[self.config or self.file])
         flow = self.flow(random)
         try:

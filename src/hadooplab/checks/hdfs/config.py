@@ -7,9 +7,8 @@ from posixpath import normpath
 from random import Random
 from xml.etree import ElementTree
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, file_text
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.shell.scene import Layout, Scene
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.checks.workspace import Workspace

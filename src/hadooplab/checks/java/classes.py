@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from random import Random
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, file_text
 from hadooplab.checks.java.java_probe import Lines, Probe, Result
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.verdict import NotYet, block
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines import api

@@ -8,7 +8,7 @@ from random import Random
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.kind import Kind
 from hadooplab.checks.mapreduce import records
-from hadooplab.checks.mapreduce.scripts import (
+from hadooplab.checks.mapreduce.tasks import (
     Lines,
     Oracle,
     Runner,

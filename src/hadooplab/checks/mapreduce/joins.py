@@ -7,9 +7,9 @@ from random import Random
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.kind import Kind
 from hadooplab.checks.mapreduce import records
-from hadooplab.checks.mapreduce.scripts import (
+from hadooplab.checks.mapreduce.scripts import ManyTasks
+from hadooplab.checks.mapreduce.tasks import (
     Lines,
-    ManyTasks,
     Oracle,
     Task,
     crash_verdict,

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from random import Random
 
 from hadooplab.checks.cells import Answer
-from hadooplab.checks.mapreduce.scripts import Lines, Reducer, Task, runner
+from hadooplab.checks.mapreduce.scripts import Reducer
+from hadooplab.checks.mapreduce.tasks import (
+    Lines,
+    Task,
+    runner,
+)
 from hadooplab.checks.workspace import Workspace
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, file_text, files_with
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 
@@ -70,7 +69,7 @@ class PytestFile(Kind):
     def _run(
         self, answer: Answer, versions: list[str], random: Random, workspace: Workspace
     ) -> dict[str, _Report]:
-        files = answer.files() | {self.file: file_text(answer, self.file)}
+        files = files_with(answer, self.file)
         # Shuffled, so that a folder's name says nothing of the version in it.
         shuffled = random.sample(versions, len(versions))
         folders = {source: workspace.folder / f"v{at}" for at, source in enumerate(shuffled)}

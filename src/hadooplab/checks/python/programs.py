@@ -8,7 +8,6 @@ from random import Random
 
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import startable_files
 from hadooplab.checks.python import starting
 from hadooplab.checks.python.evaluation import slip_behind
 from hadooplab.checks.verdict import NotYet, block, code
@@ -44,7 +43,7 @@ class Program(Kind):
     """A diagnosis, and how a script with that mistake ends."""
 
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
-        files = startable_files(answer, self.file)
+        files = starting.startable_files(answer, self.file)
         runs = list(self.runs(random))
         for run in runs:
             self._require_right(run, files, workspace)

@@ -6,9 +6,11 @@ Only the search for a small failing input takes the quick way. A verdict rests o
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hadooplab.checks.cells import Answer, files_with
 from hadooplab.checks.shrink import shrink
+from hadooplab.checks.verdict import NotYet, prose
 from hadooplab.checks.workspace import Workspace
-from hadooplab.engines.hadoop.streaming import SHEBANG
+from hadooplab.engines.hadoop.streaming import SHEBANG, script_fault
 from hadooplab.sandbox.worker import Outcome
 
 type Search[T] = Callable[[list[T], Callable[[list[T]], bool]], list[T]]
@@ -16,6 +18,14 @@ type Search[T] = Callable[[list[T], Callable[[list[T]], bool]], list[T]]
 IMPORTS = ("argparse", "collections", "csv", "itertools", "json", "re", "string")
 _WORKER = Path(__file__).with_name("script_worker.py")
 _SECONDS = 10
+
+
+def startable_files(answer: Answer, script: str) -> dict[str, str]:
+    """The notebook's files with the answer's script, if the system could start that."""
+    files = files_with(answer, script)
+    if problem := script_fault(script, files[script].encode(errors="replace")):
+        raise NotYet(prose(problem))
+    return files
 
 
 def start_script(

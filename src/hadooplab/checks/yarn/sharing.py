@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from hadooplab.checks.cells import Answer
+from hadooplab.checks.cells import Answer, files_with
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.mapreduce.scripts import file_text
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import streaming
@@ -30,7 +29,7 @@ class Sharing(Kind):
     """How far the heaviest share may be above the mean."""
 
     def examine(self, answer: Answer, random: Random, workspace: Workspace) -> str:
-        files = answer.files() | {self.file: file_text(answer, self.file)}
+        files = files_with(answer, self.file)
         tried = ""
         for lines, total in self.lists(random):
             workspace.write(files)
