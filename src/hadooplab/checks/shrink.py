@@ -5,6 +5,13 @@ from collections.abc import Callable
 _MAX_RUNS = 60
 
 
+def shrink_fully[T](items: list[T], still_fails: Callable[[list[T]], bool]) -> list[T]:
+    """For a test that is only a calculation, so that the number of tries does not matter."""
+    while len(fewer := shrink(items, still_fails)) < len(items):
+        items = fewer
+    return items
+
+
 def shrink[T](items: list[T], still_fails: Callable[[list[T]], bool]) -> list[T]:
     """Drop ever smaller runs of items, in a bounded number of tries. Early ones are kept."""
     runs, size = 0, (len(items) + 1) // 2

@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -43,6 +43,9 @@ class Workspace:
     def folder(self) -> Path:
         """Where the answer runs. The check keeps its own files beside it, in `root`."""
         return self.root / "work"
+
+    def with_variables(self, variables: Mapping[str, str]) -> Workspace:
+        return replace(self, environment={**self.environment, **variables})
 
     def write(self, files: Mapping[str, str], folder: Path | None = None) -> None:
         for name, text in files.items():

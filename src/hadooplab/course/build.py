@@ -25,7 +25,7 @@ from hadooplab import check, hint, progress, solution
 
 hadooplab.start_lesson("{}", student, seed, scale{})"""
 
-_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def parameters_text(student: str) -> str:
@@ -34,7 +34,7 @@ def parameters_text(student: str) -> str:
 
 def notebook_text(lesson: Lesson, *, solved: bool = False, student: str = "") -> str:
     notebook = new_notebook(cells=list(_cells(lesson, solved, student)))
-    notebook.metadata.update(kernelspec=_KERNEL, language_info={"name": "python"})
+    notebook.metadata.update(kernelspec=KERNELSPEC, language_info={"name": "python"})
     seen: set[str] = set()
     for cell in notebook.cells:
         # Ids follow content, so that a change to one cell is a small diff.

@@ -9,6 +9,11 @@ from hadooplab.datasets.files import DATA, copy, unpack
 type Provider = Callable[[Path, int, float], None]
 """Takes the lesson's folder, a seed and a scale."""
 
+_MODULES = (
+    *("adlog", "bigrams", "databases", "events", "games", "ngrams"),
+    *("sensors", "shoplog", "shows", "tagpages", "useragents"),
+)
+
 
 def _copied(name: str) -> Provider:
     def provide(folder: Path, seed: int, scale: float) -> None:
@@ -31,7 +36,5 @@ DATASETS: dict[str, Provider] = {
     "airtravel": lambda folder, *_: copy("airtravel/airtravel.csv", folder / "airtravel.csv"),
     "retail": _unpacked("retail/online-retail.csv.gz", "online-retail.csv", 50),
     **{name: _copied(name) for name in ("books", "weather", "weblogs")},
-    **{name: _built(name) for name in ("adlog", "bigrams", "sensors", "shows", "tagpages")},
-    "shoplog": _built("shoplog"),
-    **{name: _built(name) for name in ("databases", "events", "games", "ngrams", "useragents")},
+    **{name: _built(name) for name in _MODULES},
 }

@@ -17,7 +17,7 @@ import nbformat
 lazy import papermill
 
 from hadooplab.checks.cells import exercise_id
-from hadooplab.course.build import notebook_text
+from hadooplab.course.build import KERNELSPEC, notebook_text
 from hadooplab.course.copy import notebooks_folder
 from hadooplab.course.course import Course
 from hadooplab.course.lesson import Lesson
@@ -32,7 +32,6 @@ _LESSON_MB = 2000  # every lesson fits in this, with its engines
 _PAPERMILL = "hadooplab.notebook.closed_papermill"
 _DEAD_KERNEL = 138  # papermill's exit code
 _SECONDS_TO_STOP = 20
-_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 @dataclass(frozen=True)
@@ -129,7 +128,7 @@ def run_lessons(
             try:
                 text = SavedNotebook.read(own).text if own else notebook_text(lesson, solved=True)
                 notebook = nbformat.reads(text, 4)
-                notebook.metadata.kernelspec = _KERNEL  # papermill needs one to read parameters
+                notebook.metadata.kernelspec = KERNELSPEC  # papermill needs one to read parameters
                 nbformat.write(notebook, source)
                 declared = papermill.inspect_notebook(source) if parameters else {}
             except (LabError, OSError, ValueError, nbformat.ValidationError) as error:

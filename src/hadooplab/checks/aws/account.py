@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -92,13 +92,13 @@ class Account:
 def practice_account(workspace: Workspace, bucket: str = keys.BUCKET) -> Iterator[Account]:
     """For a kind whose services include "aws". The bucket exists, and is empty."""
     signing = keys.signing_as(workspace.hdfs.user, Places.from_environment().secret)
-    environment = {**workspace.environment, **signing, "BUCKET": bucket}
-    endpoint, credentials = environment["AWS_ENDPOINT_URL"], Credentials(*signing.values())
+    own = workspace.with_variables(signing | {"BUCKET": bucket})
+    endpoint, credentials = own.environment["AWS_ENDPOINT_URL"], Credentials(*signing.values())
     _empty(endpoint, credentials)
     try:
         s3, emr = (_client(name, endpoint, credentials) for name in ("s3", "emr"))
         s3.create_bucket(Bucket=bucket)
-        yield Account(replace(workspace, environment=environment), bucket, s3, emr)
+        yield Account(own, bucket, s3, emr)
     except (BotoCoreError, ClientError) as error:
         raise LabError(f"The practice AWS failed: {error}") from error
     finally:

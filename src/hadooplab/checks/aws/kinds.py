@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
@@ -104,8 +104,7 @@ class AwsCommands(_InAccount, Shell):
                 raise NotYet(advice)
         with self._account(answer, random, workspace) as account:
             scene = self.scene(random, account)
-            environment = {**account.workspace.environment, **scene.variables}
-            self._play(answer, scene, replace(account.workspace, environment=environment))
+            self._play(answer, scene, account.workspace.with_variables(scene.variables))
             try:
                 for expectation in scene.expect:
                     expectation(account)

@@ -7,7 +7,7 @@ from random import Random
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.hbase.trial import Trial, require_few_reads, trial_in, without_prefix
 from hadooplab.checks.hive.query import HiveQuery
-from hadooplab.checks.shrink import shrink
+from hadooplab.checks.shrink import shrink_fully
 from hadooplab.checks.tables.frames import FrameFunction
 from hadooplab.checks.tables.table import Table, same_rows, unmatched
 from hadooplab.checks.tables.table_kind import Case, Place, TableKind, Tables
@@ -79,9 +79,7 @@ class PhoenixQuery(TableKind):
             right = part.calculate(self.expected)
             return not same_rows(part.calculate(mistaken), right, ordered=self.ordered)
 
-        places = case.places()
-        while len(fewer := shrink(places, shows_it)) < len(places):
-            places = fewer
+        places = shrink_fully(case.places(), shows_it)
         [again] = self.run(answer, [part := case.only(places)], workspace)
         if isinstance(again, Table) and self._diagnose(part, again, fault):
             return part, again

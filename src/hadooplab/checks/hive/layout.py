@@ -56,7 +56,7 @@ class LookUpScene(HiveScene):
                     got.shown("It gave", "NULL"),
                     Table(got.columns, wanted).shown("It should give", "NULL"),
                 )
-            read = sum(n for name, n in reply.counters.items() if name.startswith("RECORDS_IN_Map"))
+            read = reply.rows_read
             if query in self.look_ups and read > self.most_rows:
                 raise NotYet(
                     f"The rows are right, but {code(query)} read {read:,} of them. It may read "

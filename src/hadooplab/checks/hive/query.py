@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.hive.trial import Trial, as_table, trial_in
-from hadooplab.checks.shrink import shrink
+from hadooplab.checks.shrink import shrink_fully
 from hadooplab.checks.tables.table import Row, Table, same_rows, unmatched
 from hadooplab.checks.tables.table_kind import Case, Place, TableKind, Tables
 from hadooplab.checks.verdict import Fault, NotYet
@@ -171,9 +171,7 @@ class HiveQuery(TableKind):
             return not unmatched(missing[:1], right)
 
         if fault.name in self.mistakes or missing:
-            places = case.places()
-            while len(fewer := shrink(places, shows_it)) < len(places):
-                places = fewer
+            places = shrink_fully(case.places(), shows_it)
         else:
             texts = [value for value in extra[0] if isinstance(value, str)][:1] or extra[0][:1]
             places = [(n, at) for n, at in case.places() if texts[0] in case.tables[n].rows[at]]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 
 from hadooplab.checks.verdict import NotYet, code
 from hadooplab.checks.workspace import Workspace
@@ -33,8 +32,7 @@ def spare_broker(workspace: Workspace) -> Iterator[tuple[Workspace, Topics]]:
     with closing(call), topics_at(f"127.0.0.1:{_port(call)}") as topics:
         # The first use of a group makes the topic of offsets. That is not the answer's time.
         topics.committed("nobody", "nothing")
-        environment = {**workspace.environment, BROKER: topics.address}
-        yield replace(workspace, environment=environment), topics
+        yield workspace.with_variables({BROKER: topics.address}), topics
 
 
 def refuse_typed_address(text: str, instead: str) -> None:

@@ -1,4 +1,4 @@
-"""One run of a streaming script: what it is given, how it is started, and what to say of a crash."""
+"""One run of a streaming script: what it is given, how it starts, and what to say of a crash."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -67,7 +67,7 @@ def runner(file: str, answer: Answer, workspace: Workspace) -> Runner:
     @cache
     def start(task: Task, quickly: bool) -> Outcome:
         workspace.write({**files, **task.side_files})
-        place = replace(workspace, environment={**workspace.environment, **task.variables})
+        place = workspace.with_variables(task.variables)
         return starting.start_script(file, [], streaming.as_text(task), place, quickly=quickly)
 
     return lambda task, quickly=False: start(task, quickly)

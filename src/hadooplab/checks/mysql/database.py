@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from hadooplab.checks.tables.table import Row, Table
 from hadooplab.checks.verdict import NotYet
@@ -65,7 +65,7 @@ def own_database(workspace: Workspace) -> Iterator[Database]:
 
     def signed_in(user: str, database: str) -> Database:
         variables = accounts.signed_in_as(user, database, secret, server)
-        return Database(replace(workspace, environment={**workspace.environment, **variables}))
+        return Database(workspace.with_variables(variables))
 
     keeper = signed_in(accounts.ROOT, "")
     remove = f"DROP USER IF EXISTS {name}; DROP DATABASE IF EXISTS {name};\n"

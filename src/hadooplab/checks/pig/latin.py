@@ -117,8 +117,8 @@ class PigKind(TableKind):
                 return Fault(fault.name, cause, f"{_placed(note)}\n\n{note.advice}".strip())
             return fault
         if self.shuffle_budget and not suspect:
-            data = SimpleNamespace({name: table.records() for name, table in case.tables.items()})
-            if got.shuffled > (budget := self.shuffle_budget(data)):
+            budget = self.shuffle_budget(case.data())
+            if got.shuffled > budget:
                 raise NotYet(
                     f"The rows are right. But on {case.size:,} rows that you have not seen, your "
                     f"jobs shuffled {got.shuffled:,} rows, and {budget:,} would do."

@@ -68,7 +68,7 @@ class Program(Kind):
         self, run: Run, files: dict[str, str], workspace: Workspace, quickly: bool
     ) -> Outcome:
         workspace.write(files | dict(run.files))
-        place = replace(workspace, environment={**workspace.environment, **run.environment})
+        place = workspace.with_variables(run.environment)
         stdin = streaming.as_text(run.stdin)
         outcome = starting.start_script(self.file, run.arguments, stdin, place, quickly=quickly)
         for name in run.files:

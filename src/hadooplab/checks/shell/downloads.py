@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 from hadooplab.checks.cells import Answer
@@ -41,9 +41,9 @@ class Download(Shell):
             if program := shutil.which(tool):
                 (workspace.root / "bin" / tool).symlink_to(program)
         with closing(file_server.FileServer(workspace.root / "site")) as server:
-            environment = {**workspace.environment, file_server.VARIABLE: server.url}
+            own = workspace.with_variables({file_server.VARIABLE: server.url})
             try:
-                self._play(answer, scene, replace(workspace, environment=environment))
+                self._play(answer, scene, own)
             except NotYet:
                 for path in (asked.path for asked in server.requests):
                     if path not in scene.site:

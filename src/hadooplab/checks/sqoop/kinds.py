@@ -32,8 +32,7 @@ def ready_for_sqoop(database: Database) -> Workspace:
     workspace.ask("hdfs", "dfs", "-put", "-f", "-d", PASSWORD_FILE, PASSWORD_FILE)
     options = ["--connect", variables["MYSQL_URL"], "--username", variables["MYSQL_USER"]]
     workspace.write({OPTIONS_FILE: "\n".join([*options, "--password-file", PASSWORD_FILE, ""])})
-    own = {"HADOOPLAB_SQOOP_JOBS": str(workspace.root)}
-    return replace(workspace, environment={**variables, **own})
+    return workspace.with_variables({"HADOOPLAB_SQOOP_JOBS": str(workspace.root)})
 
 
 def without_chatter(stderr: str) -> str:

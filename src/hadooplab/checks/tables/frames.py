@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -256,8 +256,7 @@ class LinePlot(FrameFunction):
         for fonts in Path(import_module("matplotlib").get_cachedir()).glob("fontlist-*.json"):
             shutil.copy(fonts, workspace.root)
         own = {"MPLBACKEND": "agg", "MPLCONFIGDIR": str(workspace.root)}
-        place = replace(workspace, environment={**workspace.environment, **own})
-        return super().examine(answer, random, place)
+        return super().examine(answer, random, workspace.with_variables(own))
 
     def _settings(self) -> Report:
         return super()._settings() | {"draws": True}

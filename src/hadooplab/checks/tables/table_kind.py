@@ -35,9 +35,11 @@ class Case:
     def size(self) -> int:
         return sum(len(table.rows) for table in self.tables.values())
 
+    def data(self) -> SimpleNamespace:
+        return SimpleNamespace({name: table.records() for name, table in self.tables.items()})
+
     def calculate(self, calculation: Calculation) -> list[Row]:
-        data = SimpleNamespace({name: table.records() for name, table in self.tables.items()})
-        return list(calculation(data, *self.arguments))
+        return list(calculation(self.data(), *self.arguments))
 
     def places(self) -> list[Place]:
         return [(name, at) for name, table in self.tables.items() for at in range(len(table.rows))]

@@ -36,8 +36,7 @@ def choose(profile: str, region: str, dollars_an_hour: float) -> str:
         raise LabError("An answer that is being checked stays on the practice AWS.")
     before = dict(os.environ)
     own = keys.own_files(keys.sealed(before))
-    files = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE")
-    kept = {k: v for k, v in own.items() if k in files or not k.startswith("AWS_")}
+    kept = {k: v for k, v in own.items() if k in keys.FILES or not k.startswith("AWS_")}
     chosen = {
         "AWS_PROFILE": profile,
         "AWS_DEFAULT_REGION": region,

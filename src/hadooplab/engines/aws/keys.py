@@ -16,7 +16,7 @@ CHOSEN = "HADOOPLAB_AWS_CHOSEN"
 DOLLARS = "HADOOPLAB_AWS_DOLLARS"
 """The hourly cost that they confirmed."""
 
-_FILES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE")
+FILES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE")
 _SET_ASIDE = "HADOOPLAB_OWN_"
 _NOWHERE = "http://127.0.0.1:0"
 
@@ -49,13 +49,13 @@ def sealed(base: Mapping[str, str]) -> dict[str, str]:
     kept = {name: value for name, value in base.items() if not name.startswith("AWS_")}
     for name in (CHOSEN, DOLLARS):
         kept.pop(name, None)
-    for name in _FILES:
+    for name in FILES:
         kept.setdefault(_SET_ASIDE + name, base.get(name, ""))
     # A proxy would carry even a loopback request off the machine.
     direct = (base.get("no_proxy") or base.get("NO_PROXY") or "").split(",")
     unproxied = "*" if direct == ["*"] else ",".join(dict.fromkeys([*direct, "127.0.0.1"]))
     return kept | {
-        **dict.fromkeys(_FILES, os.devnull),
+        **dict.fromkeys(FILES, os.devnull),
         **dict.fromkeys(("no_proxy", "NO_PROXY"), unproxied.lstrip(",")),
         **signing_as("nobody", "no secret"),
         "AWS_ENDPOINT_URL": _NOWHERE,
@@ -68,6 +68,6 @@ def sealed(base: Mapping[str, str]) -> dict[str, str]:
 
 def own_files(base: Mapping[str, str]) -> dict[str, str]:
     """`base` with the learner's own settings files in reach again."""
-    kept = {name: value for name, value in base.items() if name not in _FILES}
-    own = {name: base.get(_SET_ASIDE + name, base.get(name)) for name in _FILES}
+    kept = {name: value for name, value in base.items() if name not in FILES}
+    own = {name: base.get(_SET_ASIDE + name, base.get(name)) for name in FILES}
     return kept | {name: file for name, file in own.items() if file}

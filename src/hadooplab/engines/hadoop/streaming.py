@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -88,10 +89,7 @@ def first_fatal_line(lines: Sequence[str], crashes: Callable[[Sequence[str]], bo
     survived, fatal = 0, 1
     while fatal < len(lines) and not crashes(lines[:fatal]):
         survived, fatal = fatal, min(fatal * 8, len(lines))
-    while fatal - survived > 1:
-        middle = (survived + fatal) // 2
-        survived, fatal = (survived, middle) if crashes(lines[:middle]) else (middle, fatal)
-    return fatal - 1
+    return bisect_left(range(fatal), True, survived + 1, key=lambda end: crashes(lines[:end])) - 1
 
 
 def last_traceback(log: str) -> str | None:

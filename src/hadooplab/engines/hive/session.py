@@ -75,6 +75,10 @@ class Reply:
     counters: dict[str, int] = field(default_factory=dict)
     """Tez's, such as SHUFFLE_BYTES. Empty if no job was needed."""
 
+    @property
+    def rows_read(self) -> int:
+        return sum(n for name, n in self.counters.items() if name.startswith("RECORDS_IN_Map"))
+
     def on_columns(self, names: list[str], types: list[str], header: bool) -> None:
         self.names, self.types = names, types
 

@@ -48,6 +48,6 @@ def _reading(label: str, query: str, hive: frames.Collector) -> Reading:
     return Reading(
         label,
         size=reply.counters.get("INPUT_SPLIT_LENGTH_BYTES", 0),
-        rows=sum(n for name, n in reply.counters.items() if name.startswith("RECORDS_IN_Map")),
+        rows=reply.rows_read,
         result=result,
     )
