@@ -10,7 +10,8 @@ from support import Lab
 from hadooplab import LabError
 from hadooplab.checks.cells import exercise_id, same_code
 from hadooplab.course.build import notebook_text
-from hadooplab.course.lifting import cells_of, find_answers, lift
+from hadooplab.course.lifting import find_answers, lift
+from hadooplab.course.saved_cells import cells_of
 from hadooplab.grading.submission import answer_cells
 
 

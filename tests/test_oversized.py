@@ -11,8 +11,8 @@ from support import sh
 from tiny_course import LESSON, write_course
 
 from hadooplab.course.build import notebook_text
-from hadooplab.course.lifting import saved_versions
 from hadooplab.course.release import release
+from hadooplab.course.saved_cells import saved_versions
 
 MEMORY_MB, CPU_SECONDS = 700, 60
 """For all of one test's commands together. CPU time does not grow on a busy machine."""

@@ -17,7 +17,8 @@ from hadooplab.checks.cells import Cell, exercise_id, same_code
 from hadooplab.course import myst, updating
 from hadooplab.course.build import notebook_text
 from hadooplab.course.lesson import read_lesson
-from hadooplab.course.lifting import cells_of, lift, saved_versions
+from hadooplab.course.lifting import lift
+from hadooplab.course.saved_cells import cells_of, saved_versions
 from hadooplab.engines.flume import advice as flume_advice
 from hadooplab.engines.flume.config import Config
 from hadooplab.engines.hadoop import fsck, streaming

@@ -20,7 +20,7 @@ from hadooplab.checks.workspace import Workspace
 from hadooplab.course import formats
 from hadooplab.course.course import Course
 from hadooplab.course.lesson import Exercise, Lesson, Released, Text
-from hadooplab.course.lifting import SavedCell
+from hadooplab.course.saved_cells import SavedCell
 from hadooplab.sandbox.errors import LabError
 
 FOLDER = "handout"

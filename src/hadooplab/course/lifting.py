@@ -3,31 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from hadooplab.checks.cells import MARKER, Cell, exercise_id, same_code
-from hadooplab.course import editions, notebook_file
+from hadooplab.course import editions
 from hadooplab.course.lesson import Exercise, Lesson, Text
-from hadooplab.course.notebook_file import NotANotebook
+from hadooplab.course.saved_cells import SavedCell, sides_of
 
-MAX_CELLS = 2000
-MAX_TYPED = 5_000_000
-"""Characters in all cells, without pasted pictures."""
-
-_PICTURE = re.compile(r";base64,[\w+/=]+")
 _CHECK = re.compile(r"""^(?:hadooplab\.)?check\([^\S\n]*["']([\w-]+)["']""", re.MULTILINE)
 _FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
 _MUST_COME_FIRST = re.compile(r"(?:\s*%%.*\n)?(?:\s*(?:#!|<\?xml).*\n)?")
-_OURS, _BASE, _THEIRS, _END = "<<<<<<<", "|||||||", "=======", ">>>>>>>"
-
-
-@dataclass(frozen=True)
-class SavedCell:
-    type: str
-    source: str
-    id: str = ""
-    began_as: str = ""
-    """The fingerprint of the starter that was handed out in it."""
 
 
 @dataclass(frozen=True)
@@ -37,38 +21,6 @@ class Found:
     """As a code cell, with its marker."""
     notes: Sequence[str] = ()
     """Sentences on what was repaired."""
-
-
-def saved_versions(data: bytes) -> list[list[SavedCell]]:
-    """A notebook's cells: once, or for each side of a Git merge conflict, ours first."""
-    versions, problems = [], []
-    for side in _sides(notebook_file.text_of(data)):
-        try:
-            versions.append(cells_of(notebook_file.parse(side)))
-        except NotANotebook as problem:
-            problems.append(str(problem))
-    if not versions:
-        raise NotANotebook(problems[0])
-    return versions
-
-
-def cells_of(notebook: Any) -> list[SavedCell]:
-    """From parsed JSON in format 3 or 4. nbformat would insist on metadata that editors drop."""
-    try:
-        if type(major := notebook.get("nbformat")) is int and major > 4:
-            raise NotANotebook(f"is in notebook format {major}. Save it in format 4.")
-        sheets = [notebook] if "cells" in notebook else notebook["worksheets"]
-        cells = [cell for sheet in sheets for cell in sheet["cells"][: MAX_CELLS + 1]]
-        if len(cells) > MAX_CELLS:
-            raise NotANotebook(f"has over {MAX_CELLS:,} cells. Delete those that you do not need.")
-        sources = ["".join(cell.get("source") or cell.get("input") or "") for cell in cells]
-    except (KeyError, TypeError, AttributeError) as error:
-        raise NotANotebook("is JSON, but not a notebook with cells.") from error
-    if sum(len(_PICTURE.sub("", source, count=MAX_CELLS)) for source in sources) > MAX_TYPED:
-        raise NotANotebook(
-            f"has over {MAX_TYPED:,} characters in its cells. Move pasted data into a file."
-        )
-    return list(map(_saved, cells, sources, strict=True))
 
 
 def find_answers(cells: Sequence[SavedCell], lesson: Lesson) -> dict[str, Found]:
@@ -105,11 +57,6 @@ def find_answers(cells: Sequence[SavedCell], lesson: Lesson) -> dict[str, Found]
     return answers
 
 
-def attempted(answers: dict[str, Found], lesson: Lesson) -> list[str]:
-    exercises = lesson.exercises
-    return [n for n, found in answers.items() if not same_code(found.text, exercises[n].starter)]
-
-
 def lift(versions: Sequence[Sequence[SavedCell]], lesson: Lesson) -> tuple[list[str], list[str]]:
     """The code cells' text, with every answer marked; and sentences on what was repaired."""
     retired = editions.retired(lesson)
@@ -119,7 +66,7 @@ def lift(versions: Sequence[Sequence[SavedCell]], lesson: Lesson) -> tuple[list[
     ]
     cells, answers = max(
         ((cells, find_answers(cells, lesson)) for cells in sides),
-        key=lambda side: len(attempted(side[1], lesson)),
+        key=lambda side: len(_attempted(side[1], lesson)),
     )
     notes = [note for found in answers.values() for note in found.notes]
     if len(versions) > 1:
@@ -143,31 +90,9 @@ def exercises_named(cells: Sequence[SavedCell]) -> set[str]:
     return {*markers, *_CHECK.findall(text), *(cell.id for cell in cells)}
 
 
-def _saved(cell: Any, source: str) -> SavedCell:
-    # JSON can spell half of a surrogate pair, which no file or pipe will take.
-    source = source.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
-    metadata = cell.get("metadata")
-    began_as = metadata.get(editions.STARTER_KEY, "") if isinstance(metadata, dict) else ""
-    kind = str(cell.get("cell_type")).strip().lower()
-    # Passing over a cell of an unknown type could drop a definition that an answer needs.
-    kind = kind if kind in ("markdown", "raw", "heading") else "code"
-    return SavedCell(kind, source, str(cell.get("id", "")), str(began_as))
-
-
-def _sides(text: str) -> list[str]:
-    if f"\n{_OURS}" not in f"\n{text}":
-        return [text]
-    ours, theirs = [], []
-    within = _END
-    for line in text.split("\n"):
-        if line.startswith((_OURS, _BASE, _THEIRS, _END)):
-            within = line[: len(_END)]
-            continue
-        if within in (_OURS, _END):
-            ours.append(line)
-        if within in (_THEIRS, _END):
-            theirs.append(line)
-    return ["\n".join(ours), "\n".join(theirs)]
+def _attempted(answers: dict[str, Found], lesson: Lesson) -> list[str]:
+    exercises = lesson.exercises
+    return [n for n, found in answers.items() if not same_code(found.text, exercises[n].starter)]
 
 
 def _renewed(cell: SavedCell, lesson: Lesson, retired: set[str]) -> SavedCell:
@@ -220,7 +145,7 @@ def _repaired(cell: SavedCell, exercise: Exercise) -> tuple[str, list[str]]:
         notes.append(f"The answer to {exercise.id} was in a {kind} cell. It was read as code.")
     if is_prose and not Cell.parse(text).magic:
         text = f"%%markdown\n{text}"
-    if not is_prose and len(sides := _sides(text)) > 1:
+    if not is_prose and len(sides := sides_of(text)) > 1:
         text = next((side for side in sides if not same_code(side, exercise.starter)), sides[0])
         notes.append(
             f"The answer to {exercise.id} holds an unresolved merge conflict. The first side that "

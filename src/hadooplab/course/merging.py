@@ -12,7 +12,8 @@ from hadooplab.course.build import parameters_text
 from hadooplab.course.editions import STARTER_KEY, fingerprint, has_built_id, is_as_built
 from hadooplab.course.handout import SetUp
 from hadooplab.course.lesson import Lesson
-from hadooplab.course.lifting import SavedCell, find_answers
+from hadooplab.course.lifting import find_answers
+from hadooplab.course.saved_cells import SavedCell
 from hadooplab.sandbox.places import short_hash
 
 type Cell = dict[str, Any]

@@ -10,9 +10,9 @@ import nbformat
 import psutil
 
 from hadooplab.course import notebook_file
-from hadooplab.course.lifting import cells_of
 from hadooplab.course.merging import Cell
 from hadooplab.course.notebook_file import NotANotebook
+from hadooplab.course.saved_cells import cells_of
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.places import backup_path, write_atomically
 

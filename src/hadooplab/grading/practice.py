@@ -9,7 +9,8 @@ from hadooplab.checks.verdict import Verdict
 from hadooplab.course.course import Course
 from hadooplab.course.handout import handed_out_lesson
 from hadooplab.course.lesson import Lesson
-from hadooplab.course.lifting import SavedCell, lift
+from hadooplab.course.lifting import lift
+from hadooplab.course.saved_cells import SavedCell
 from hadooplab.grading.answers import grade_exercise
 from hadooplab.grading.own_files import OwnFiles, attempted
 from hadooplab.grading.submission import Report, lesson_of, read_notebook

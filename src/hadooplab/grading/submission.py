@@ -8,8 +8,9 @@ from hadooplab.checks.cells import MAX_NOTEBOOK_MB
 from hadooplab.checks.verdict import Verdict
 from hadooplab.course.handout import SetUp
 from hadooplab.course.lesson import Lesson
-from hadooplab.course.lifting import SavedCell, exercises_named, lift, saved_versions
+from hadooplab.course.lifting import exercises_named, lift
 from hadooplab.course.notebook_file import NotANotebook, read_bytes
+from hadooplab.course.saved_cells import SavedCell, saved_versions
 from hadooplab.sandbox.errors import LabError
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from hadooplab.checks.cells import Answer, file_text
+from hadooplab.checks.hdfs.files import list_hdfs
 from hadooplab.checks.mapreduce.jobs import Job
 from hadooplab.checks.shell.commands import Shell, suspected
-from hadooplab.checks.shell.scene import Scene, list_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.verdict import NotYet, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.sandbox.worker import Outcome

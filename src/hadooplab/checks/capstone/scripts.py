@@ -9,8 +9,8 @@ from random import Random
 from hadooplab.checks.capstone.brief import Half
 from hadooplab.checks.capstone.marking import Fault, Truth, mark
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import list_hdfs
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.shell.scene import list_hdfs
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.checks.workspace import Workspace
 from hadooplab.datasets import bigrams

@@ -12,9 +12,9 @@ from random import Random
 
 from hadooplab.checks.cells import Answer, files_with
 from hadooplab.checks.flume.flow import Flow, Folders, Round
+from hadooplab.checks.hdfs.files import download_hdfs
 from hadooplab.checks.java.java_probe import compile_error
 from hadooplab.checks.kind import Kind
-from hadooplab.checks.shell.scene import download_hdfs
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.flume import advice

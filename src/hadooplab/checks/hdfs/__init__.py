@@ -1,1 +1,1 @@
-"""Kinds about running HDFS: settings, daemons and administration."""
+"""Kinds about running HDFS, and reading what an answer has left in it."""

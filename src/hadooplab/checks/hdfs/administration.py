@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from random import Random
 
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import hdfs_entries, list_hdfs
 from hadooplab.checks.shell.commands import Commands
-from hadooplab.checks.shell.scene import Scene, hdfs_entries, list_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 

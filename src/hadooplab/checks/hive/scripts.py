@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import list_hdfs
 from hadooplab.checks.hive.trial import SECONDS, Trial, as_table, trial_in
 from hadooplab.checks.shell.commands import Shell
-from hadooplab.checks.shell.scene import Scene, list_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.tables.table import Row, Table, same_rows, table_fault, unmatched
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.checks.workspace import Workspace

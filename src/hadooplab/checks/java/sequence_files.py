@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from random import Random
 
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import download_hdfs
 from hadooplab.checks.java import java_probe
 from hadooplab.checks.java.classes import java_sources
 from hadooplab.checks.java.java_probe import Lines, Probe
 from hadooplab.checks.mapreduce.jobs import Job
-from hadooplab.checks.shell.scene import Scene, download_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.sandbox.errors import LabError

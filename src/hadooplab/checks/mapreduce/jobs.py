@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from random import Random
 
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import download_hdfs
 from hadooplab.checks.shell.commands import Shell, suspected
-from hadooplab.checks.shell.scene import Scene, download_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import applications, streaming

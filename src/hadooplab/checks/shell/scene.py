@@ -4,16 +4,15 @@ import stat
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hadooplab.checks.hdfs.files import download_hdfs, list_hdfs
 from hadooplab.checks.verdict import NotYet, block, code
 from hadooplab.checks.workspace import Workspace
-from hadooplab.engines.hadoop import listing
 from hadooplab.engines.hadoop.streaming import lines_of
 
 type Files = Mapping[str, str]
 """Text by relative path."""
 
 _MB = 1 << 20
-_TRASH = ".Trash"  # where -rm puts things, on clusters that keep one
 
 
 @dataclass(frozen=True)
@@ -119,27 +118,6 @@ class Scene:
             full = f"{workspace.hdfs.home}/{path}"
             figures = workspace.ask("hdfs", "dfs", "-stat", "%o %r", full, as_keeper=True)
             _require_layout(path, Layout(*map(int, figures.split())), layout)
-
-
-def list_hdfs(workspace: Workspace) -> dict[str, str]:
-    """Modes by path. As the keeper, since the answer may have locked or removed its home."""
-    home = workspace.hdfs.home
-    workspace.ask("hdfs", "dfs", "-mkdir", "-p", home, as_keeper=True)
-    found = (each for each in hdfs_entries(workspace) if f"{home}/{_TRASH}" not in each.path)
-    return {each.path.removeprefix(f"{home}/"): each.mode for each in found}
-
-
-def hdfs_entries(workspace: Workspace) -> list[listing.Entry]:
-    printed = workspace.ask("hdfs", "dfs", "-ls", "-R", workspace.hdfs.home, as_keeper=True)
-    return listing.entries(printed)
-
-
-def download_hdfs(workspace: Workspace) -> dict[str, str]:
-    home = workspace.hdfs.home
-    workspace.ask("hdfs", "dfs", "-get", home, "download", as_keeper=True)
-    folder = workspace.root / "download"
-    files = (file for file in folder.rglob("*") if file.is_file() and _TRASH not in file.parts)
-    return {str(file.relative_to(folder)): file.read_text(errors="replace") for file in files}
 
 
 def _require_layout(path: str, found: Layout, wanted: Layout) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from hadooplab.checks.cells import Answer
-from hadooplab.checks.shell.scene import Scene, download_hdfs
+from hadooplab.checks.hdfs.files import download_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.verdict import NotYet, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.checks.yarn.applications import OnYarn, new_applications

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hadooplab.checks.cells import Answer
+from hadooplab.checks.hdfs.files import download_hdfs
 from hadooplab.checks.mysql.database import Database
 from hadooplab.checks.mysql.kinds import MySqlCommands, MySqlScene
 from hadooplab.checks.shell.commands import run_on_cluster
-from hadooplab.checks.shell.scene import Scene, download_hdfs
+from hadooplab.checks.shell.scene import Scene
 from hadooplab.checks.sqoop.imported import Imported
 from hadooplab.checks.verdict import NotYet, block, prose
 from hadooplab.checks.workspace import Workspace

@@ -3,10 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from hadooplab.engines.hadoop import streaming
+from hadooplab.engines.hadoop.arguments import shipped_files, values
 lazy from hadooplab.engines.hadoop import autopsy
 
 _GENERIC_OPTIONS = ("-D", "-files", "-archives", "-libjars", "-conf")
@@ -82,24 +82,6 @@ def explain_shell(errors: str, folder: Path) -> str | None:
     if re.search(r"error: package org\.apache\.hadoop\S* does not exist", errors):
         return 'javac must be told where Hadoop\'s classes are: -cp "$(hadoop classpath)"'
     return None
-
-
-def values(arguments: Sequence[str], option: str) -> list[str]:
-    return [value for name, value in pairwise(arguments) if name == option]
-
-
-def shipped_files(arguments: Sequence[str]) -> dict[str, str]:
-    """Local paths, by the name that each has in a task's folder."""
-    listed = ",".join(values(arguments, "-files") + values(arguments, "-file")).split(",")
-    entries = [entry.removeprefix("file://").partition("#") for entry in listed if entry]
-    return {alias or Path(path).name: path for path, _, alias in entries}
-
-
-def settings(arguments: Sequence[str], option: str) -> dict[str, str]:
-    """What `-D` or `-cmdenv` sets, by name."""
-    joined = [word.removeprefix(option) for word in arguments if word.startswith(option)]
-    pairs = (setting.partition("=") for setting in [*values(arguments, option), *joined])
-    return {name: value for name, equals, value in pairs if equals}
 
 
 def _spaced_setting(arguments: Sequence[str]) -> str | None:

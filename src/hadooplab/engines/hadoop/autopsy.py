@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hadooplab.engines.hadoop import listing, streaming
-from hadooplab.engines.hadoop.advice import settings, shipped_files, values
+from hadooplab.engines.hadoop.arguments import settings, shipped_files, values
 from hadooplab.sandbox import worker
 
 _LOG_SECONDS = 10

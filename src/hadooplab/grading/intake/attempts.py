@@ -15,8 +15,9 @@ from hadooplab.checks.capstone.evidence import EVIDENCE
 from hadooplab.checks.cells import exercise_id, same_code
 from hadooplab.course.archives import BadArchive, open_zip
 from hadooplab.course.course import Course
-from hadooplab.course.lifting import lift, saved_versions
+from hadooplab.course.lifting import lift
 from hadooplab.course.notebook_file import NotANotebook
+from hadooplab.course.saved_cells import saved_versions
 from hadooplab.grading.capstone.rubric import LESSON as CAPSTONE
 from hadooplab.grading.intake.entries import Unusable, is_clutter, members
 from hadooplab.grading.intake.owners import Owned, is_notebook, is_zip
