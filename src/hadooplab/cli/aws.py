@@ -11,6 +11,9 @@ lazy import boto3
 lazy from boto3.exceptions import Boto3Error
 lazy from botocore.exceptions import BotoCoreError, ClientError
 
+from hadooplab.cli.options import (
+    student_option,
+)
 from hadooplab.sandbox.errors import LabError
 lazy from hadooplab.datasets import bigrams
 lazy from hadooplab.engines import api
@@ -31,7 +34,7 @@ def aws() -> None:
 @click.argument(
     "folder", required=False, type=click.Path(exists=True, file_okay=False, path_type=Path)
 )
-@click.option("--student", default="", help="As in the notebook's first cell.")
+@student_option
 @click.option("--seed", default=0, help="As in the notebook's first cell.")
 @click.option(
     "--scale", type=click.FloatRange(0, 1000, min_open=True), default=1, help="1 is 20 MB."

@@ -8,11 +8,14 @@ from pathlib import Path
 
 import click
 
+from hadooplab.cli.options import (
+    FOLDER,
+    lesson_names,
+)
 lazy from hadooplab.course.course import Course
 lazy from hadooplab.notebook import batch
 
 commands = click.Group()
-lesson_names = click.argument("names", metavar="[LESSON]...", nargs=-1)
 
 
 @commands.command()
@@ -27,12 +30,7 @@ lesson_names = click.argument("names", metavar="[LESSON]...", nargs=-1)
     metavar="NAME VALUE",
     help="Set student, seed or scale.",
 )
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the executed notebooks.",
-)
+@click.option("--out", required=True, type=FOLDER, help="The folder for the executed notebooks.")
 @click.option(
     "--jobs",
     type=click.IntRange(min=1),

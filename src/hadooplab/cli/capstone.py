@@ -1,34 +1,14 @@
-"""The capstone's options, and its commands for instructors."""
+"""The capstone's commands for instructors."""
 
-import re
-from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from hadooplab.cli.options import FOLDER, brief_options, student_option
 lazy from hadooplab.checks.capstone.brief import Brief
 lazy from hadooplab.datasets import bigrams
 lazy from hadooplab.grading.answers import personal_seed
 lazy from hadooplab.grading.capstone.key import write_key
-
-FOLDER = click.Path(file_okay=False, path_type=Path)
-student_option = click.option("--student", default="", help="As in the notebook's first cell.")
-
-
-def _years(context: click.Context, option: click.Parameter, text: str) -> range:
-    if not (found := re.fullmatch(r"(\d{4}) *[-–] *(\d{4})", text.strip())):
-        raise click.BadParameter("give the first year and the last, as in 1950-2009")
-    return range(int(found[1]), int(found[2]) + 1)
-
-
-def brief_options[F: Callable[..., object]](command: F) -> F:
-    letters = click.option(
-        "--letters", default="ir", show_default=True, help="The capstone's: Pig's, then Hive's."
-    )
-    years = click.option(
-        "--years", default="1950-2009", show_default=True, callback=_years, help="The capstone's."
-    )
-    return letters(years(command))
 
 
 @click.group()

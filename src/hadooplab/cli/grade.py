@@ -11,7 +11,11 @@ lazy from filelock import FileLock, Timeout
 lazy from tqdm import tqdm
 
 from hadooplab.checks.cells import MAX_NOTEBOOK_MB
-from hadooplab.cli.capstone import FOLDER, brief_options
+from hadooplab.cli.options import (
+    FOLDER,
+    brief_options,
+    key_option,
+)
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.worker import MAX_FILE_MB, MAX_MEMORY_MB, Limits
 lazy from hadooplab.checks.capstone.brief import Brief
@@ -55,7 +59,7 @@ _EXISTING = click.Path(exists=True, path_type=Path)
 @click.option("--new-options", is_flag=True, help="Do without options that the last run had.")
 @click.option("--seed", default=0, help="The capstone notebook's own, which chose each corpus.")
 @brief_options
-@click.option("--key", type=FOLDER, help="The capstone's right results, if it used real data.")
+@key_option
 def grade(
     path: Path,
     out: Path,

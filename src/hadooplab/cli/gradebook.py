@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
+from hadooplab.cli.options import (
+    FILE,
+)
 lazy from hadooplab.grading.results.term import write_gradebook
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 commands = click.Group()
 
 

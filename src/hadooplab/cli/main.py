@@ -4,12 +4,13 @@ import sys
 
 import click
 
-from hadooplab.cli import aws, batch, course, grade, gradebook, handout, sandbox, teaching
+from hadooplab.cli import aws, batch, check, course, grade, gradebook, handout, sandbox, teaching
 from hadooplab.sandbox.errors import LabError
 
 hadooplab = click.CommandCollection(
     sources=[
         course.commands,
+        check.commands,
         handout.commands,
         batch.commands,
         teaching.commands,

@@ -10,6 +10,9 @@ from typing import NoReturn
 
 import click
 
+from hadooplab.cli.options import (
+    json_option,
+)
 from hadooplab.engines import api
 from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox import switching
@@ -54,7 +57,7 @@ def down(names: tuple[str, ...]) -> None:
 
 
 @commands.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(as_json: bool) -> None:
     """List the daemons and their web pages."""
     if as_json:

@@ -4,14 +4,14 @@ import sys
 import textwrap
 
 import click
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
+
+from hadooplab.grading.templating import MARKDOWN
 
 
 def plain(markdown: str) -> str:
     """Lines are never wrapped and tabs are kept, since the learner's output is often the point."""
-    parser = MarkdownIt("commonmark", {"html": False}).disable(["image", "link", "autolink"])
-    return _text(SyntaxTreeNode(parser.parse(markdown))).strip("\n")
+    return _text(SyntaxTreeNode(MARKDOWN.parse(markdown))).strip("\n")
 
 
 def _text(node: SyntaxTreeNode) -> str:
