@@ -16,7 +16,6 @@ from hadooplab.checks.verdict import NotYet
 from hadooplab.datasets import shows
 from hadooplab.engines.hadoop import streaming
 from hadooplab.notebook import job_log, render
-from hadooplab.notebook.pictures import reducer_load, shuffle_bytes
 
 REPORTS = [
     "reporter:counter:Rows,No price,2",
@@ -35,8 +34,7 @@ def drawn(monkeypatch, tmp_path):
     """The bundles that the pictures show. A slider shows one for each of its values."""
     bundles = []
     monkeypatch.chdir(tmp_path)
-    for module in (render, reducer_load, shuffle_bytes):
-        monkeypatch.setattr(module, "display", lambda bundle, raw: bundles.append(bundle))
+    monkeypatch.setattr(render, "display", lambda bundle, raw: bundles.append(bundle))
 
     def slide(choices, draw):
         [(values, _)] = choices.values()

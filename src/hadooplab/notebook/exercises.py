@@ -75,7 +75,7 @@ def hint(exercise_id: str) -> None:
     session = current()
     exercise = session.exercise(exercise_id)
     if session.lesson.is_exam:
-        display(render.note("hint", "No hints.", "This is an exam."), raw=True)
+        render.show_note("hint", "No hints.", "This is an exam.")
         return
     display(_hints(session, exercise), raw=True)
     if session.runner == "person" and session.hints_shown[exercise.id] < len(exercise.hints):
@@ -88,17 +88,14 @@ def solution(exercise_id: str, *, confirm: bool = False) -> None:
     session = current()
     exercise = session.exercise(exercise_id)
     if session.lesson.released:
-        display(
-            render.note("hint", "Not in this hand-out.", "Your teacher keeps the model answer."),
-            raw=True,
-        )
+        render.show_note("hint", "Not in this hand-out.", "Your teacher keeps the model answer.")
         return
     if confirm or session.statuses().get(exercise.id) == "passed":
         display(_model(exercise), raw=True)
         return
     call = f'solution("{exercise.id}", confirm=True)'
     question = f'You have not passed this one yet. Would `hint("{exercise.id}")` be enough?'
-    display(render.note("hint", "Sure?", question), raw=True)
+    render.show_note("hint", "Sure?", question)
     if session.runner == "person":
         show = {"Show the model answer": lambda: _model(exercise)["text/html"]}
         render.offer(show, f"To see it anyway: {call}")

@@ -4,8 +4,6 @@ import os
 from functools import cache
 from pathlib import Path
 
-from IPython.display import display
-
 from hadooplab.checks.verdict import code
 from hadooplab.notebook import render
 from hadooplab.sandbox.errors import LabError
@@ -23,7 +21,7 @@ def serve_folder(folder: str | os.PathLike[str]) -> str:
         f"Commands find that address in `${VARIABLE}`. Only this computer can reach it, and it "
         "stops with this notebook's kernel."
     )
-    display(render.note("plain", "A practice server is running.", message), raw=True)
+    render.show_note("plain", "A practice server is running.", message)
     return url
 
 

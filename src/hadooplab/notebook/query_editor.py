@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import ipywidgets
-from IPython.display import display
 
 from hadooplab.checks.tables.table import Table
 from hadooplab.engines import api
@@ -25,9 +24,8 @@ _FILL = {"width": "auto"}
 
 def query_editor() -> None:
     """Open an editor for Hive. It has a session of its own, so cells can run beside it."""
-    editor = Editor()
     instead = "In JupyterLab, this is a query editor with a table browser and a file browser."
-    display({**editor.widget._repr_mimebundle_(), "text/plain": instead}, raw=True)
+    render.show_widget(Editor().widget, instead)
 
 
 def _html(*bundles: render.Bundle) -> str:

@@ -39,6 +39,19 @@ def note(tone: str, heading: str, message: str) -> Bundle:
     return bundle("note", f"{heading} {message}", tone=tone, heading=heading, message=message)
 
 
+def show_note(tone: str, heading: str, message: str) -> None:
+    display(note(tone, heading, message), raw=True)
+
+
+def nothing_to_draw(why: str) -> None:
+    show_note("not_attempted", "Nothing to draw.", why)
+
+
+def show_widget(widget: Any, instead: str) -> None:
+    """`instead` is for a saved notebook, and for a front end without widgets."""
+    display({**widget._repr_mimebundle_(), "text/plain": instead}, raw=True)
+
+
 def sliders(choices: Mapping[str, tuple[Sequence[Any], Any]], draw: Callable[..., Bundle]) -> None:
     """Each label has its values and the one to start on. The picture is ordinary, saved output."""
     picture = display(draw(*(start for _, start in choices.values())), raw=True, display_id=True)
@@ -58,7 +71,7 @@ def sliders(choices: Mapping[str, tuple[Sequence[Any], Any]], draw: Callable[...
             lambda _: picture.update(draw(*(each.value for each in controls)), raw=True), "value"
         )
     instead = f"In JupyterLab, a slider here sets: {', '.join(choices)}."
-    display({**ipywidgets.VBox(controls)._repr_mimebundle_(), "text/plain": instead}, raw=True)
+    show_widget(ipywidgets.VBox(controls), instead)
 
 
 def offer(actions: Mapping[str, Callable[[], str]], instead: str) -> None:
@@ -69,5 +82,4 @@ def offer(actions: Mapping[str, Callable[[], str]], instead: str) -> None:
         button = ipywidgets.Button(description=label, layout={"width": "auto"})
         button.on_click(lambda _, action=action: setattr(panel, "value", action()))
         buttons.append(button)
-    widget = ipywidgets.VBox([ipywidgets.HBox(buttons), panel])
-    display({**widget._repr_mimebundle_(), "text/plain": instead}, raw=True)
+    show_widget(ipywidgets.VBox([ipywidgets.HBox(buttons), panel]), instead)

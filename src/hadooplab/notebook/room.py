@@ -7,8 +7,8 @@ lazy import json
 lazy import socket
 
 import psutil
-from IPython.display import display
 
+from hadooplab.checks.verdict import code
 from hadooplab.engines import api
 from hadooplab.engines.catalog import addons
 from hadooplab.notebook import render
@@ -41,13 +41,13 @@ def make_room(services: Sequence[str]) -> None:
             "Your notebooks, files and progress are kept. Only their variables are gone, and "
             "what they ran in the background. To go back to one, run its cells from the top."
         )
-        display(render.note("not_attempted", "Made room for this lesson.", message), raw=True)
+        render.show_note("not_attempted", "Made room for this lesson.", message)
     if spared:
         message = (
             f"These were left running, since they are busy or are not lessons: {_listed(spared)}. "
             "If this lesson's kernel dies, shut them down in Jupyter's list of running kernels."
         )
-        display(render.note("not_attempted", "Memory may run out.", message), raw=True)
+        render.show_note("not_attempted", "Memory may run out.", message)
 
 
 def processes_of(kernel: int) -> set[psutil.Process]:
@@ -92,4 +92,4 @@ def _ask(server: str, lacking_mb: int) -> tuple[list[str], list[str]]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f"`{name}`" for name in names)
+    return ", ".join(map(code, names))

@@ -136,7 +136,7 @@ def _skips(commands: str) -> bool:
     if not _SANDBOX_ONLY.search(commands) or api.is_sandbox():
         return False
     message = "This cell is for the sandbox. It would not do on a shared cluster."
-    display(render.note("not_attempted", "Skipped.", message), raw=True)
+    render.show_note("not_attempted", "Skipped.", message)
     return True
 
 

@@ -19,7 +19,7 @@ def show_blocks(*paths: str) -> None:
         files = locate_blocks(path)
         if not files:
             message = f"HDFS has no file at {code(path)} yet."
-            display(render.note("not_attempted", "Nothing to draw.", message), raw=True)
+            render.nothing_to_draw(message)
         for file in files[:_MAX_FILES]:
             display(_draw(file), raw=True)
         if len(files) > _MAX_FILES:

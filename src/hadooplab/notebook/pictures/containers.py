@@ -47,7 +47,7 @@ def show_containers(*logs: str) -> None:
     timelines = [_timeline(application) for application in named if application in ended]
     if not timelines:
         message = "Those files name no finished application that YARN remembers. Run it first."
-        display(render.note("not_attempted", "Nothing to draw.", message), raw=True)
+        render.nothing_to_draw(message)
         return
     display(_draw(timelines), raw=True)
 

@@ -38,7 +38,7 @@ def show_lag(topic: str, group: str, *more_groups: str, seconds: float = 0) -> N
     with topics_at(api.environment()[BROKER]) as topics:
         if topic not in topics.names():
             message = "Kafka has no topic of that name yet."
-            display(render.note("not_attempted", "Nothing to draw.", message), raw=True)
+            render.nothing_to_draw(message)
             return
         began = time.monotonic()
         moments = [_look(topics, topic, groups, 0)]

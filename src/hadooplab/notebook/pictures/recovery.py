@@ -36,7 +36,7 @@ def watch_blocks(*paths: str) -> None:
     moments = [_look(paths, running, began)]
     if not any(moments[0].holders.values()):
         message = "HDFS has no blocks there yet."
-        display(render.note("not_attempted", "Nothing to draw.", message), raw=True)
+        render.nothing_to_draw(message)
         return
     picture = display(_draw(moments, list(states)), raw=True, display_id=True)
     while not moments[-1].settled and time.monotonic() < began + _PATIENCE_SECONDS:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from IPython.display import display
-
 from hadooplab.checks.verdict import NotYet, code
 from hadooplab.engines.hadoop import streaming
 from hadooplab.notebook import render
@@ -47,7 +45,7 @@ def show_reducer_load(
         if not (records := run_script(mapper, Path(file))):
             raise NotYet(f"{code(mapper)} prints nothing yet.")
     except NotYet as problem:
-        display(render.note("not_attempted", "Nothing to draw.", str(problem)), raw=True)
+        render.nothing_to_draw(str(problem))
         return
     keys = Counter(streaming.key_of(record, key_fields) for record in records)
     render.sliders({"Reducers": (_REDUCERS, reducers)}, lambda n: _draw(keys, n, partition_fields))

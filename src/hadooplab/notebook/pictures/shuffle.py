@@ -4,8 +4,6 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from IPython.display import display
-
 from hadooplab.checks.verdict import NotYet, block, code, prose
 from hadooplab.engines.hadoop import streaming
 from hadooplab.notebook import render
@@ -37,7 +35,7 @@ def show_shuffle(mapper: str, reducer: str, splits: Sequence[str], reducers: int
             dealt[streaming.partition(streaming.key_of(record), reducers)].append(record)
         reduces = [(given, _run(reducer, given)) for given in dealt]
     except NotYet as problem:
-        display(render.note("not_attempted", "Nothing to draw.", str(problem)), raw=True)
+        render.nothing_to_draw(str(problem))
         return
     text = [f"map {n}: {split!r} -> {printed}" for n, (split, printed) in enumerate(maps)]
     text += [f"reduce {n}: {given} -> {printed}" for n, (given, printed) in enumerate(reduces)]

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from IPython.display import display
-
 from hadooplab.checks.verdict import code
 from hadooplab.notebook import job_log, render
 from hadooplab.sandbox.errors import LabError
@@ -29,7 +27,7 @@ def show_shuffle_bytes(*outputs: str) -> None:
     for output in outputs:
         if not (job := job_log.job_that_wrote(output)):
             message = f"Since this notebook started, none of its jobs has written {code(output)}."
-            display(render.note("not_attempted", "Nothing to draw.", message), raw=True)
+            render.nothing_to_draw(message)
             return
         count = job.counters().get
         jobs.append(
