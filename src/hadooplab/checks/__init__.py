@@ -44,13 +44,7 @@ lazy from hadooplab.checks.mapreduce.jobs import Count, CountedScene, Job
 lazy from hadooplab.checks.mapreduce.joins import JoinReducer, LeanJoinMapper
 lazy from hadooplab.checks.mapreduce.ordered import OrderedReducer
 lazy from hadooplab.checks.mapreduce.rows import RowMapper, SpreadingMapper
-lazy from hadooplab.checks.mapreduce.scripts import (
-    LeanMapper,
-    Mapper,
-    Reducer,
-    Script,
-    by_key,
-)
+lazy from hadooplab.checks.mapreduce.scripts import LeanMapper, Mapper, Reducer, Script, by_key
 lazy from hadooplab.checks.mapreduce.tasks import Task
 lazy from hadooplab.checks.mysql.kinds import MySqlCommands, MySqlScene, MySqlTable
 lazy from hadooplab.checks.pig.latin import PigHelper, PigRelation, PigScript

@@ -11,9 +11,7 @@ lazy import boto3
 lazy from boto3.exceptions import Boto3Error
 lazy from botocore.exceptions import BotoCoreError, ClientError
 
-from hadooplab.cli.options import (
-    student_option,
-)
+from hadooplab.cli.options import student_option
 from hadooplab.sandbox.errors import LabError
 lazy from hadooplab.datasets import bigrams
 lazy from hadooplab.engines import api

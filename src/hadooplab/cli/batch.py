@@ -8,10 +8,7 @@ from pathlib import Path
 
 import click
 
-from hadooplab.cli.options import (
-    FOLDER,
-    lesson_names,
-)
+from hadooplab.cli.options import FOLDER, lesson_names
 lazy from hadooplab.course.course import Course
 lazy from hadooplab.notebook import batch
 

@@ -9,12 +9,7 @@ from pathlib import Path
 
 import click
 
-from hadooplab.cli.options import (
-    brief_options,
-    json_option,
-    key_option,
-    student_option,
-)
+from hadooplab.cli.options import brief_options, json_option, key_option, student_option
 from hadooplab.sandbox.errors import LabError
 lazy from hadooplab.checks.capstone.brief import Brief
 lazy from hadooplab.cli.terminal import plain

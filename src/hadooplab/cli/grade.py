@@ -11,11 +11,7 @@ lazy from filelock import FileLock, Timeout
 lazy from tqdm import tqdm
 
 from hadooplab.checks.cells import MAX_NOTEBOOK_MB
-from hadooplab.cli.options import (
-    FOLDER,
-    brief_options,
-    key_option,
-)
+from hadooplab.cli.options import FOLDER, brief_options, key_option
 from hadooplab.sandbox.errors import LabError
 from hadooplab.sandbox.worker import MAX_FILE_MB, MAX_MEMORY_MB, Limits
 lazy from hadooplab.checks.capstone.brief import Brief

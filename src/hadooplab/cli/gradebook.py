@@ -4,9 +4,7 @@ from pathlib import Path
 
 import click
 
-from hadooplab.cli.options import (
-    FILE,
-)
+from hadooplab.cli.options import FILE
 lazy from hadooplab.grading.results.term import write_gradebook
 
 commands = click.Group()

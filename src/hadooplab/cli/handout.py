@@ -6,9 +6,7 @@ from pathlib import Path
 
 import click
 
-from hadooplab.cli.options import (
-    FOLDER,
-)
+from hadooplab.cli.options import FOLDER
 from hadooplab.sandbox.errors import LabError
 lazy from hadooplab.course import handout, updating
 lazy from hadooplab.course.copy import lesson_ids, notebooks_folder

@@ -10,9 +10,7 @@ from typing import NoReturn
 
 import click
 
-from hadooplab.cli.options import (
-    json_option,
-)
+from hadooplab.cli.options import json_option
 from hadooplab.engines import api
 from hadooplab.engines.hadoop.engine import HADOOP
 from hadooplab.sandbox import switching

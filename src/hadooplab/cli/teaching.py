@@ -5,9 +5,7 @@ import textwrap
 
 import click
 
-from hadooplab.cli.options import (
-    lesson_names,
-)
+from hadooplab.cli.options import lesson_names
 lazy from hadooplab.course.course import Course
 lazy from hadooplab.course.teaching import notes
 lazy from hadooplab.grading import proving

@@ -8,13 +8,7 @@ from hadooplab.checks.cells import Answer
 from hadooplab.checks.kind import Kind
 from hadooplab.checks.mapreduce import records
 from hadooplab.checks.mapreduce.scripts import ManyTasks
-from hadooplab.checks.mapreduce.tasks import (
-    Lines,
-    Oracle,
-    Task,
-    crash_verdict,
-    runner,
-)
+from hadooplab.checks.mapreduce.tasks import Lines, Oracle, Task, crash_verdict, runner
 from hadooplab.checks.python import starting
 from hadooplab.checks.verdict import Fault, NotYet, block
 from hadooplab.checks.workspace import Workspace

@@ -6,11 +6,7 @@ from random import Random
 
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.mapreduce.scripts import Reducer
-from hadooplab.checks.mapreduce.tasks import (
-    Lines,
-    Task,
-    runner,
-)
+from hadooplab.checks.mapreduce.tasks import Lines, Task, runner
 from hadooplab.checks.workspace import Workspace
 
 

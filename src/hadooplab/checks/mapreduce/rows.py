@@ -8,11 +8,7 @@ from random import Random
 from hadooplab.checks.cells import Answer
 from hadooplab.checks.mapreduce.records import same
 from hadooplab.checks.mapreduce.scripts import ManyTasks, Script
-from hadooplab.checks.mapreduce.tasks import (
-    Lines,
-    Task,
-    runner,
-)
+from hadooplab.checks.mapreduce.tasks import Lines, Task, runner
 from hadooplab.checks.verdict import Fault, NotYet, block, code
 from hadooplab.checks.workspace import Workspace
 from hadooplab.engines.hadoop import streaming
