@@ -60,7 +60,8 @@ class Allowance:
 
 
 ALLOWED = {
-    "live heap, MB": Allowance(0.05, 2),
+    # For a minute, an HDFS writer's idle thread holds on to each Pig script: 1 MB or so.
+    "live heap, MB": Allowance(0.05, 5),
     "resident memory, MB": Allowance(0.1),
     "metaspace, MB": Allowance(0.05, 1),
     "threads": Allowance(0.02, 10),

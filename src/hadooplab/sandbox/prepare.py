@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -26,6 +27,9 @@ from hadooplab.sandbox.stack import Stack
 _FETCH_MB = 1200
 _RECORD_SECONDS = 900
 _KEPT_SECONDS = 7 * 86400
+
+# Its own lock is a semaphore, which Python reports as leaked once `lab` or `exec` replaces us.
+tqdm.set_lock(threading.RLock())
 
 
 def fetch(engine: Engine, places: Places) -> Runtime:
