@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from IPython.core.formatters import DisplayFormatter
+from IPython.core.pylabtools import select_figure_formats
 from matplotlib.figure import Figure
 from support import ROOT
 
@@ -112,6 +113,7 @@ def test_a_chart_is_described_by_its_labels_which_stay_text():
     right.bar(["a", "b"], [1200, 3])
     shell = SimpleNamespace(display_formatter=DisplayFormatter())
     chart_cells.install(shell)
+    select_figure_formats(shell, "png")  # as the first chart in a kernel does
     page = shell.display_formatter.format(figure)[0]["text/html"]
     assert html.unescape(page.split('"')[1]) == (
         'Chart: "><b>. Up: mm. Oslo: from 1.5 to 4. Chart. Values: from 3 to 1,200.'

@@ -12,8 +12,9 @@ _MOST_SERIES = 10
 
 
 def install(shell: Any) -> None:
-    as_html = shell.display_formatter.formatters["text/html"]
-    as_html.for_type_by_name("matplotlib.figure", "Figure", _labelled)
+    # Not the formatter of text/html, which Matplotlib clears as it draws its first chart.
+    bundles = shell.display_formatter.mimebundle_formatter
+    bundles.for_type_by_name("matplotlib.figure", "Figure", _labelled)
 
 
 def describe(figure: Any) -> str:
@@ -21,10 +22,10 @@ def describe(figure: Any) -> str:
     return " ".join(f"{part}." for axes in figure.axes for part in _parts(axes))
 
 
-def _labelled(figure: Any) -> str | None:
+def _labelled(figure: Any) -> dict[str, str]:
     if image := print_figure(figure):
-        return _IMAGE.format(describe(figure), base64.b64encode(image).decode())
-    return None
+        return {"text/html": _IMAGE.format(describe(figure), base64.b64encode(image).decode())}
+    return {}
 
 
 def _parts(axes: Any) -> Iterator[str]:
