@@ -14,10 +14,8 @@ from support import eventually, unique
 # Longer than HBase's ZooKeeper session, and than any lease of Kafka's or HDFS's writers.
 NAP_SECONDS = 100
 STALE = ("JAVA", "HADOOP", "HIVE", "PIG", "HBASE", "SPARK", "SQOOP", "FLUME", "KAFKA", "AIRFLOW")
-SIGN_IN = (
-    '--connect "$MYSQL_URL" --username "$MYSQL_USER" --password-file file://$PWD/password -m 1'
-)
-KEEP_PASSWORD = 'printf %s "$MYSQL_PASSWORD" > password'
+SIGN_IN = '--connect "$MYSQL_URL" --username "$MYSQL_USER" --password-file password -m 1'
+KEEP_PASSWORD = 'printf %s "$MYSQL_PASSWORD" | hdfs dfs -put -f - password'
 WITHOUT_STORES = f"""
 {KEEP_PASSWORD}
 sqoop import {SIGN_IN} --table items --target-dir imported
