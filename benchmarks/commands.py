@@ -1,4 +1,4 @@
-"""Each command, and a small lesson under each runner. HADOOPLAB_BACKEND chooses the back end."""
+"""Each command, and small lessons under each runner. HADOOPLAB_BACKEND chooses the back end."""
 
 import os
 import subprocess
@@ -12,6 +12,8 @@ from figures import Row, Times, timed
 from hadooplab.datasets import sensors
 from hadooplab.engines import api
 
+_ROWS = 200_000
+_SCALES = (1, 10, 100)
 _SOLVED = "solved/03_python_basics.ipynb"
 _ENGINE_LESSON = "solved/07_hdfs.ipynb"
 _TABLE = (
@@ -19,6 +21,7 @@ _TABLE = (
     "FIELDS TERMINATED BY ',' LOCATION 'r'"
 )
 _PIG = "r = LOAD 'r' USING PigStorage(','); n = FOREACH (GROUP r BY $0) GENERATE COUNT(r); DUMP n;"
+_JOB = "mapred streaming -input r -output counts-$RANDOM -mapper 'cut -d, -f1' -reducer 'uniq -c'"
 COURSE = {
     "`import hadooplab`": "python -c 'import hadooplab'",
     "`--help`": "hadooplab --help",
@@ -35,36 +38,41 @@ COURSE = {
     "Lesson 03: papermill": f"papermill {_SOLVED} out.ipynb",
     "Lesson 03: nbval": f"pytest --nbval-lax {_SOLVED}",
 }
-SANDBOX = {
+STARTS = {
     "`up`": "hadooplab up",
-    "`up`, when it is": "hadooplab up",
     "`status`": "hadooplab status",
     "`logs`": "hadooplab logs",
     "`exec true`": "hadooplab exec true",
-    "`hdfs dfs -put`, 2 MB": "hdfs dfs -put r",
-    "`hdfs dfs -ls`": "hdfs dfs -ls r",
-    "A streaming job, 2 MB": "mapred streaming -input r -output n -mapper cat -reducer 'wc -l'",
-    "`hive`, with its start": f'hive -e "{_TABLE}; SELECT count(*) FROM r"',
-    "`hive`, the next query": "hive -e 'SELECT place, max(degrees) FROM r GROUP BY place'",
-    "`pig`, with its start": "pig count.pig",
-    "`pig`, again": "pig count.pig",
     "Lesson 07: papermill": f"papermill {_ENGINE_LESSON} out.ipynb",
     "Lesson 07: nbval": f"pytest --nbval-lax {_ENGINE_LESSON}",
-    "`down`": "hadooplab down",
-    "`reset`": "hadooplab reset --yes",
+    "The first `hive`": f'hive -e "{_TABLE}; SELECT count(*) FROM r"',
+    "The first `pig`": "pig count.pig",
 }
+AT_SCALE = {
+    "`hdfs dfs -put`": "hdfs dfs -put -f readings-{}.csv r/readings.csv",
+    "A streaming job": _JOB,
+    "`hive`": "hive -e 'SELECT place, max(degrees) FROM r GROUP BY place'",
+    "`pig`": "pig count.pig",
+}
+ENDS = {"`down`": "hadooplab down", "`reset`": "hadooplab reset --yes"}
 
 
 def measure(rounds: int) -> Iterator[Row]:
+    scaled = {
+        f"{work}, {_ROWS * scale:,} rows": line.format(scale)
+        for scale in _SCALES
+        for work, line in AT_SCALE.items()
+    }
     times: Times = {}
     for number in range(rounds):
         folder = Path(f"round-{number}")
-        (folder / "r").mkdir(parents=True)
-        sensors.write(folder / "r/readings.csv", number, 200_000)
+        folder.mkdir()
+        for scale in _SCALES:
+            sensors.write(folder / f"readings-{scale}.csv", number, _ROWS * scale)
         (folder / "count.pig").write_text(_PIG)
         environment = api.environment()
         environment["PATH"] += os.pathsep + str(Path(sys.executable).parent)
-        for work, line in (COURSE | SANDBOX).items():
+        for work, line in (COURSE | STARTS | scaled | ENDS).items():
             with timed(times, work):
                 done = subprocess.run(
                     ["bash", "-c", line],
