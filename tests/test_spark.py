@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import eventually, unique
+from support import eventually, sh, unique
 
 import hadooplab
 from hadooplab.checks import Answer, Frame, SparkFunction, Table
@@ -72,6 +72,22 @@ def test_a_driver_finds_hdfs_and_kafka_is_closed_and_ends_with_its_python(lab, m
         assert status_of(page, Origin="http://site.example") == 403
         python.kill()
     eventually(lambda: not java.is_running() or java.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_kernel_finds_the_pyspark_that_was_fetched_after_it_started(tmp_path):
+    packages = tmp_path / "packages"
+    script = f"""
+import pathlib
+from hadooplab.notebook import spark_cells
+stand_in = pathlib.Path({str(packages)!r}, "pyspark")
+stand_in.mkdir(parents=True)
+stand_in.with_name(".complete").touch()
+spark_cells._find_pyspark()
+import pyspark
+assert list(pyspark.__path__) == [str(stand_in)]
+"""
+    named = {"PYTHONPATH": packages, "SPARK_HOME": packages / "pyspark", "SPARK_CONF_DIR": tmp_path}
+    sh(sys.executable, "-c", script, env=os.environ | named)
 
 
 TOTALS = SparkFunction(

@@ -25,8 +25,11 @@ def _find_pyspark() -> None:
     """The set-up cell names Spark's folder, and may only then have fetched it."""
     if "SPARK_CONF_DIR" in os.environ and (home := os.environ.get("SPARK_HOME")):
         packages = Path(home).parent
-        if str(packages) not in sys.path and (packages / ".complete").exists():
-            sys.path.insert(0, str(packages))
+        if "pyspark" not in sys.modules and (packages / ".complete").exists():
+            if str(packages) not in sys.path:
+                sys.path.insert(0, str(packages))
+            # If the kernel started with it on its path, Python has noted that it was missing.
+            sys.path_importer_cache.pop(str(packages), None)
 
 
 def _shorten_errors() -> None:

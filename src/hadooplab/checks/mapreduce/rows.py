@@ -105,7 +105,7 @@ class SpreadingMapper(Script):
             loads[streaming.partition(key, self.reducers)] += records
         share, extra = max(loads) / sum(loads), len(keys) - len({*map(_unsalted, keys)})
         cost = (
-            f"The {self.reducers} reducers would get {', '.join(map('{:,}'.format, loads))} "
+            f"The {self.reducers} reducers would get {', '.join(map(str, loads))} "
             f"records: {share:.1%} for the busiest. Keys added by salt: {extra:,}."
         )
         if share > self.max_share:
