@@ -232,7 +232,7 @@ class DockerBackend:
         folder = jars_folder(engine, self.places.plain_cache)
         if not all(jar.is_present(folder) for jar in locked):
             with FileLock(self.places.cache / f"{engine.name}.lock"):
-                jars.download(locked, folder, engine.name.capitalize())
+                jars.download(locked, folder, engine.title)
         return folder
 
     def _plan(self) -> Plan:

@@ -20,12 +20,16 @@ _FETCH_MB = 1500
 
 @dataclass(frozen=True)
 class Package:
-    name: str
+    title: str
     conda: tuple[str, ...] = ()
     requirements: Path | None = None
     """With hashes. They go into the Python among `conda`, or else into the folder itself."""
     recipe: object = None
     """What the step after the download depends on. When it changes, all is done again."""
+
+    @property
+    def name(self) -> str:
+        return self.title.lower()
 
     def folder(self, places: Places) -> Path:
         locked = self.requirements and self.requirements.read_text()
@@ -43,17 +47,16 @@ class Package:
                 machine.require_space(places.cache, _FETCH_MB)
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)
-                title = self.name.capitalize()
                 if self.conda:
-                    install_packages(list(self.conda), folder, places.cache / "conda", title)
+                    install_packages(list(self.conda), folder, places.cache / "conda", self.title)
                 if self.requirements:
-                    self._install_requirements(self.requirements, folder, title)
+                    self._install_requirements(self.requirements, folder)
                 then(folder)
                 complete.touch()
         return folder
 
-    def _install_requirements(self, requirements: Path, folder: Path, title: str) -> None:
-        print(f"Downloading {title}. This happens once.", file=sys.stderr)
+    def _install_requirements(self, requirements: Path, folder: Path) -> None:
+        print(f"Downloading {self.title}'s Python packages. This happens once.", file=sys.stderr)
         into = [folder / "bin/python"] if self.conda else [sys.executable, "--target", folder]
         options = ["--quiet", "--no-deps", "--require-hashes", "--compile-bytecode"]
         command = [find_uv_bin(), "pip", "install", *options, "-r", requirements, "--python", *into]

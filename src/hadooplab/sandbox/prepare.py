@@ -42,12 +42,11 @@ def fetch(engine: Engine, places: Places) -> Runtime:
             machine.require_space(places.cache, _FETCH_MB)
         if jdk.find(cache) is None:
             jdk.fetch(cache)
-        title = engine.name.capitalize()
-        jars.download(jars.read_lock(engine.lock), jars_folder(engine, cache), title)
+        jars.download(jars.read_lock(engine.lock), jars_folder(engine, cache), engine.title)
         runtime = Runtime.locate(engine, cache)
         assert runtime
         if not runtime.is_complete:
-            print(f"Preparing {title} to start quickly. This happens once.", file=sys.stderr)
+            print(f"Preparing {engine.title} to start quickly. This happens once.", file=sys.stderr)
             _build(runtime, places)
         return runtime
 

@@ -133,6 +133,12 @@ class Engine:
     """Tells the engine's JVMs who they act as."""
     foreign_variables: tuple[str, ...] = ()
     """Prefixes of variables that another installation may have left behind."""
+    spelling: str = ""
+    """Of its name, if that has more capitals than the first."""
+
+    @property
+    def title(self) -> str:
+        return self.spelling or self.name.capitalize()
 
     @property
     def lineage(self) -> tuple[Engine, ...]:

@@ -13,7 +13,7 @@ from hadooplab.sandbox.records import Site, Tool
 
 DATABASE = "airflow.db"
 PACKAGE = Package(
-    "airflow",
+    "Airflow",
     conda=("python=3.14",),  # Airflow 3.4 declares that it does not run on 3.15
     requirements=Path(__file__).with_name("requirements.txt"),
 )

@@ -38,6 +38,7 @@ def _start(site: Site, instance: Instance) -> list[JavaCommand]:
 
 ENGINE = Engine(
     name="hbase",
+    spelling="HBase",
     base=HADOOP,
     lock=_HERE / "jars.lock",
     glue=_HERE / "java",

@@ -25,7 +25,7 @@ _SMALL = (
     "--innodb-use-native-aio=OFF",  # the system has few such slots, and containers may have none
 )
 PACKAGE = Package(
-    "mysql", conda=(f"mysql-server={_VERSION}", f"mysql-client={_VERSION}"), recipe=_SMALL
+    "MySQL", conda=(f"mysql-server={_VERSION}", f"mysql-client={_VERSION}"), recipe=_SMALL
 )
 
 

@@ -38,7 +38,7 @@ done
 LC_ALL=C.UTF-8 exec {java} {options} -Djava.io.tmpdir="${{TMPDIR:-/tmp}}" {class_path} "$@"
 """
 
-PYSPARK = Package("spark", requirements=_HERE / "requirements.txt", recipe="trimmed")
+PYSPARK = Package("Spark", requirements=_HERE / "requirements.txt", recipe="trimmed")
 WORKOUT = _HERE / "workout.py"
 ROLE = "driver"
 JVM = Engine(
