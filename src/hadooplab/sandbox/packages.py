@@ -64,6 +64,6 @@ class Package:
         done = subprocess.run(list(map(str, command)), cwd="/", stderr=subprocess.PIPE, text=True)
         if done.returncode:
             raise LabError(
-                f"Could not fetch {title}. Check the network, or set UV_DEFAULT_INDEX. "
+                f"Could not fetch {self.title}. Check the network, or set UV_DEFAULT_INDEX. "
                 f"`hadooplab fetch` carries on where this stopped.\n{done.stderr[-1000:]}"
             )
