@@ -80,8 +80,7 @@ def _engines(places: Places) -> str:
         for jar in jars.read_lock(engine.lock):
             if (folder / jar.name).exists() and not jar.is_intact(folder):
                 raise LabError(f"{jar.name} is damaged. Run `hadooplab fetch` to replace it.")
-        runtime = Runtime.locate(engine, places.cache)
-        ready = runtime and runtime.is_complete
+        ready = Runtime.prepared(engine, places.cache)
         states.append(f"{engine.name} {'works offline' if ready else 'is fetched on first use'}")
     return "; ".join(states)
 

@@ -48,7 +48,6 @@ def _fetched(services: Sequence[str]) -> list[str]:
     ready: list[str] = []
     for engine in (HADOOP, *addons()):
         own = [service.name for service in engine.services if service.name in services]
-        if own and isinstance(engine, Engine):
-            runtime = Runtime.locate(engine, cache)
-            ready += own if runtime and runtime.is_complete else []
+        if own and isinstance(engine, Engine) and Runtime.prepared(engine, cache):
+            ready += own
     return ready

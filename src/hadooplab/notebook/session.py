@@ -12,7 +12,6 @@ from typing import Any, Literal
 import psutil
 from filelock import FileLock, ReadWriteLock
 from IPython.core.getipython import get_ipython
-from IPython.display import display
 
 from hadooplab.checks.cells import exercise_id
 from hadooplab.checks.venue import prepare_here
@@ -173,7 +172,7 @@ def start_lesson(
         _session.follow_ports()
     print(f"Ready. You are in the folder work/{lesson.id}, beside this notebook.")
     if _session.lacks_id:
-        display(render.note("failed", "Who are you?", ASK_FOR_ID), raw=True)
+        render.show_note("failed", "Who are you?", ASK_FOR_ID)
 
 
 def _ports() -> list[str]:

@@ -42,8 +42,8 @@ class NativeBackend:
 
     @cached_property
     def runtime(self) -> Runtime:
-        runtime = Runtime.locate(self.engine, self.places.plain_cache)
-        return runtime if runtime and runtime.is_complete else fetch(self.engine, self.places)
+        prepared = Runtime.prepared(self.engine, self.places.plain_cache)
+        return prepared or fetch(self.engine, self.places)
 
     def fetch(self, engines: Sequence[str] = ()) -> None:
         fetch(self.engine, self.places)

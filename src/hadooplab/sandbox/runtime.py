@@ -72,6 +72,12 @@ class Runtime:
         files = tuple(folder / jar.name for jar, folder in locked)
         return cls(engine, java_home, jars_folder(engine, cache), files, build)
 
+    @classmethod
+    def prepared(cls, engine: Engine, cache: Path) -> Runtime | None:
+        """None until its start-up caches are built too."""
+        runtime = cls.locate(engine, cache)
+        return runtime if runtime and runtime.is_complete else None
+
     @property
     def java(self) -> Path:
         return self.java_home / "bin/java"
